@@ -1,0 +1,26 @@
+ACLOCAL_AMFLAGS = -I m4
+AM_CPPFLAGS = -include config.h -I$(top_srcdir)/src -I$(top_srcdir)
+AM_CFLAGS = -std=c11 -fvisibility=hidden -ffunction-sections -fdata-sections $(WARN_CFLAGS)
+AM_LDFLAGS = -Wl,--gc-sections
+
+# The build tree has the layout of an installed one (bin, lib, share), so programs find one
+# another in the same way in both.
+bin_PROGRAMS =
+bin_SCRIPTS =
+check_PROGRAMS =
+check_LTLIBRARIES =
+noinst_LTLIBRARIES =
+TESTS =
+EXTRA_DIST = README.md docs .clang-format .clang-tidy
+CLEANFILES =
+
+# Everything below the back ends, shared by the library, the programs and the unit tests.
+noinst_LTLIBRARIES += src/libcommon.la
+src_libcommon_la_SOURCES = devlib/layout.h
+
+include src/base/Makefile.am
+include src/profile/Makefile.am
+include src/image/Makefile.am
+include src/ptx/Makefile.am
+
+include tests/unit/Makefile.am

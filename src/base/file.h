@@ -1,0 +1,34 @@
+/* File I/O that cannot hurt the process it runs in. All return 0 or a negative errno. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "base/buffer.h"
+
+/* These append to `contents`. */
+int file_read(const char *path, struct buffer *contents);
+int file_read_all(int fd, struct buffer *contents);
+
+/* Maps a regular file read-only. */
+int file_map(const char *path, struct span *contents);
+void file_unmap(struct span contents);
+
+/* A dead pipe or a file-size limit gives an error, not a signal. */
+int file_write_all(int fd, struct span contents);
+
+/*
+ * Writes a new hidden file beside `path`, never through a link, and appends its name to
+ * `temporary`. Returns its descriptor. Nothing is left on failure.
+ */
+int file_write_temporary(const char *path, struct span contents, struct buffer *temporary);
+
+/* Readers see the old file or the new one, never a part. */
+int file_replace(const char *path, struct span contents);
+
+/* Creates the folders that lead to `path`. */
+int file_make_parents(const char *path);
+
+/* What follows the last slash. */
+const char *file_base_name(const char *path);
+
+bool file_same(const struct stat *a, const struct stat *b);

@@ -1,0 +1,31 @@
+/* Running other programs, never through a shell. For the tools; the library starts none. */
+#pragma once
+
+#include "base/array.h"
+#include "base/buffer.h"
+
+/* A command line that owns its words. Running out of memory is sticky, and fails the run. */
+struct command {
+    ARRAY(char *) words; /* Followed by a NULL. */
+    bool failed;
+};
+
+void command_add(struct command *command, const char *word);
+void command_addf(struct command *command, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+/* Adds each argument up to a NULL. */
+void command_add_all(struct command *command, ...) __attribute__((sentinel));
+void command_free(struct command *command);
+
+/*
+ * Runs the command, found on PATH, and waits. Output goes to `out` and `err`, or where ours does
+ * if they are NULL. Returns the status as a shell would (128 + N for signal N), or a negative
+ * errno if it could not be started.
+ */
+int command_run(const struct command *command, struct buffer *out, struct buffer *err);
+
+/* Appends to `path` the executable that `name` stands for on PATH. 0 or a negative errno. */
+int process_find_program(const char *name, struct buffer *path);
+
+/* Appends to `path` the folder that holds this program, links resolved. */
+int process_own_folder(struct buffer *path);

@@ -1,0 +1,62 @@
+/*
+ * What a back end tells the core. The core names no vendor, and calls back only from within these
+ * functions and from process exit, never under a lock.
+ */
+#pragma once
+
+#include "core/device.h"
+
+struct backend {
+    /*
+     * Reads every live instance with core_read(). If `wait`, lets running kernels finish first,
+     * until core_deadline(). Called at exit, and for snapshots.
+     */
+    void (*collect)(bool wait);
+    /* Optional: called once at the end of a process, to say what the back end could not do. */
+    void (*explain)(void);
+    struct backend *next; /* The core's. */
+};
+
+/*
+ * Every hook runs between these, which keep errno. If core_enter() is false, the hook was reached
+ * from within another, or from our own call: it must only forward, and not call core_leave().
+ */
+struct hook_frame {
+    int saved_errno, cancel_state;
+};
+bool core_enter(struct hook_frame *frame);
+void core_leave(const struct hook_frame *frame);
+
+/*
+ * Arranges for `backend` to be collected at exit. Exit handlers run last first, and a runtime shuts
+ * down in one of its own, so call this once the runtime has started: each call adds a handler.
+ */
+void core_watch_exit(struct backend *backend);
+
+/* Records that the program loaded device code without counters, for the line at exit. */
+void core_note_uninstrumented(const char *name);
+
+/* Says, once for each name and reason, that an image's counts are missing, and marks the run. */
+void core_skip(const char *name, const char *reason);
+
+/* Says once why counts are incomplete (a kernel still runs), and marks the run. */
+void core_note_partial(const char *reason);
+
+/* The counters of one image as loaded on one device, from load to unload. */
+struct instance;
+
+/* `survey` must outlive the instance. NULL, after a message, if memory ran out. */
+struct instance *core_instance_new(const char *triple, const char *name,
+                                   const struct survey *survey);
+
+/*
+ * Reads the counters and adds what is new since the last read to the totals, so reading again never
+ * counts twice. Threads may read one instance at once. Failures are reported with core_skip().
+ */
+int core_read(struct instance *instance, const struct device *device);
+
+/* The counts read so far stay in the totals. No read may be under way. */
+void core_instance_free(struct instance *instance);
+
+/* The steady time (base/clock.h) at which a wait for kernels that starts now must give up. */
+uint64_t core_deadline(void);

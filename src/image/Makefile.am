@@ -1,0 +1,3 @@
+src_libcommon_la_SOURCES += \
+	src/image/image.h \
+	src/image/survey.h

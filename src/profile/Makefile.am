@@ -1,0 +1,17 @@
+src_libcommon_la_SOURCES += \
+	src/profile/mapping.c \
+	src/profile/mapping.h \
+	src/profile/names.c \
+	src/profile/names.h \
+	src/profile/pattern.c \
+	src/profile/pattern.h \
+	src/profile/profile.c \
+	src/profile/profile.h \
+	src/profile/raw.c \
+	src/profile/raw.h \
+	src/profile/sections.c \
+	src/profile/sections.h \
+	src/profile/store.c \
+	src/profile/store.h \
+	src/profile/unit.c \
+	src/profile/unit.h
