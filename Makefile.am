@@ -22,5 +22,7 @@ include src/base/Makefile.am
 include src/profile/Makefile.am
 include src/image/Makefile.am
 include src/ptx/Makefile.am
+include src/cli/Makefile.am
+include scripts/Makefile.am
 
 include tests/unit/Makefile.am

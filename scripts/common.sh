@@ -1,0 +1,54 @@
+# shellcheck shell=sh
+# What scripts/check, scripts/demo, scripts/lint and .ci/run share. They set $top, the source tree.
+
+: "${top:?}"
+jobs=$(nproc)
+
+say() {
+    printf '== %s\n' "$*"
+}
+
+die() {
+    printf '%s: %s\n' "$0" "$*" >&2
+    exit 1
+}
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+    quiet_output=$("$@" 2>&1) && return
+    printf '%s\n' "$quiet_output" | tail -n 80 >&2
+    die "failed: $*"
+}
+
+as_root() {
+    if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+# Installs those of the Debian packages named on standard input that are missing.
+install_packages() {
+    if ! command -v apt-get >/dev/null; then
+        say "not a Debian system: assuming that what scripts/packages lists is installed"
+        return
+    fi
+    set --
+    while read -r package; do
+        case $package in '' | '#'*) continue ;; esac
+        dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
+            set -- "$@" "$package"
+    done
+    [ $# -gt 0 ] || return 0
+    say "installing $*"
+    as_root apt-get -qq -o DPkg::Lock::Timeout=300 update || say "going on with the old package lists"
+    quietly as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get -qq -y -o DPkg::Lock::Timeout=300 --no-install-recommends install "$@"
+}
+
+# build_in FOLDER [CONFIGURE-OPTION]...: configures and builds there, and stays there.
+build_in() {
+    say "building in $1"
+    [ -x "$top/configure" ] || quietly autoreconf -i "$top"
+    { mkdir -p "$1" && cd "$1"; } || die "cannot create $1"
+    shift
+    quietly "$top/configure" "$@"
+    quietly make -j"$jobs"
+}
