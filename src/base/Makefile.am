@@ -19,6 +19,7 @@ src_libcommon_la_SOURCES += \
 	src/base/log.h \
 	src/base/memory.c \
 	src/base/memory.h \
+	src/base/once.h \
 	src/base/process.c \
 	src/base/process.h \
 	src/base/set.c \

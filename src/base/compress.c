@@ -49,6 +49,11 @@ static const struct method {
     [COMPRESSION_LZ4] = {"LZ4", &lz4_library, unpack_lz4, 255},
 };
 
+void decompress_prepare(enum compression method)
+{
+    lazy_library_open(methods[method].library, &(struct fault){0});
+}
+
 int decompress(enum compression method, struct span packed, uint64_t size, struct buffer *out,
                struct fault *fault)
 {

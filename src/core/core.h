@@ -45,7 +45,10 @@ void core_note_partial(const char *reason);
 /* The counters of one image as loaded on one device, from load to unload. */
 struct instance;
 
-/* `survey` must outlive the instance. NULL, after a message, if memory ran out. */
+/* Records that the program loaded device code with counters, so that a profile is owed. */
+void core_note_instrumented(const char *name);
+
+/* `triple` and `survey` must outlive the instance, and `triple` the process. NULL, after a message, if memory ran out. */
 struct instance *core_instance_new(const char *triple, const char *name,
                                    const struct survey *survey);
 
@@ -57,6 +60,12 @@ int core_read(struct instance *instance, const struct device *device);
 
 /* The counts read so far stay in the totals. No read may be under way. */
 void core_instance_free(struct instance *instance);
+
+/* Writes the totals now rather than at exit. For teardowns that are rare, or often the last act. */
+void core_flush(void);
+
+/* Whether the first exit handler has begun. */
+bool core_exiting(void);
 
 /* The steady time (base/clock.h) at which a wait for kernels that starts now must give up. */
 uint64_t core_deadline(void);

@@ -1,3 +1,10 @@
 src_libcommon_la_SOURCES += \
+	src/image/describe.c \
+	src/image/elf.c \
+	src/image/elf.h \
+	src/image/fatbin.c \
+	src/image/fatbin.h \
+	src/image/image.c \
 	src/image/image.h \
+	src/image/survey.c \
 	src/image/survey.h

@@ -30,3 +30,6 @@ typedef int (*image_visit)(const struct image *image, void *context);
  * of images, or one image. -ENOEXEC if it is none of these.
  */
 int image_walk(struct span file, image_visit visit, void *context, struct fault *fault);
+
+/* Fills in `image` if `bytes` is one cubin, AMD code object or PTX text. */
+bool image_identify(struct span bytes, struct image *image);

@@ -5,6 +5,7 @@
 #include "image/image.h"
 #include "profile/profile.h"
 
+#define LLVM_RECORDS_SECTION "__llvm_prf_data"
 #define LLVM_TABLE_SYMBOL "__llvm_profile_sections"
 #define LLVM_VERSION_SYMBOL "__llvm_profile_raw_version"
 #define LLVM_FILE_NAME_SYMBOL "__llvm_profile_filename"
@@ -38,6 +39,8 @@ struct survey {
 int survey_add(struct survey *survey, const struct image *image, struct fault *fault);
 
 bool survey_has_counters(const struct survey *survey);
+/* Counters in one of LLVM's layouts, as opposed to units. */
+bool survey_has_llvm_counters(const struct survey *survey);
 void survey_free(struct survey *survey);
 
 /*

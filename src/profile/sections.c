@@ -69,6 +69,18 @@ void llvm_record_encode(const struct llvm_record *record, uint32_t format, uint8
     }
 }
 
+uint32_t llvm_record_guess_format(struct span records)
+{
+    const size_t old_size = llvm_record_size(10);
+
+    if (records.size % old_size)
+        return 11;
+    for (size_t at = 0; at < records.size; at += old_size)
+        if (!span_uint(records, at + AT_COUNTER_COUNT, 4))
+            return records.size % llvm_record_size(11) ? 10 : 11;
+    return 10;
+}
+
 /* Clang 23 stores absolute pointers on NVPTX; everywhere else they are relative. */
 static const uint8_t *follow(const struct section *section, uint64_t record_address,
                              uint64_t pointer, uint64_t size)

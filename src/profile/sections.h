@@ -15,6 +15,12 @@ struct llvm_record llvm_record_decode(struct span bytes, uint32_t format);
 /* Writes llvm_record_size() bytes. */
 void llvm_record_encode(const struct llvm_record *record, uint32_t format, uint8_t *bytes);
 
+/*
+ * The raw version of a section of records that came without a version word, as front-end profiles
+ * do. Where version 10 counts the counters, version 11 has a pointer that devices leave null.
+ */
+uint32_t llvm_record_guess_format(struct span records);
+
 struct section {
     uint64_t address;
     struct span bytes;

@@ -1,0 +1,17 @@
+noinst_LTLIBRARIES += src/libcore.la
+src_libcore_la_SOURCES = \
+	src/core/config.c \
+	src/core/config.h \
+	src/core/core.h \
+	src/core/device.h \
+	src/core/exit.c \
+	src/core/instance.c \
+	src/core/output.c \
+	src/core/output.h \
+	src/core/program.c \
+	src/core/program.h \
+	src/core/snapshot.c \
+	src/core/snapshot.h \
+	src/core/snapshot_llvm.c \
+	src/core/state.c \
+	src/core/state.h

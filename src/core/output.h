@@ -1,0 +1,29 @@
+/* This process's totals for one triple and kind of profile, and the file that they go to. */
+#pragma once
+
+#include "base/buffer.h"
+#include "profile/store.h"
+
+struct output {
+    struct output *next;
+    const char *triple;
+    struct buffer compiled_name; /* Of the first image. */
+    struct profile total;
+    struct profile written; /* Only the counts of `total`, as they were last stored. */
+    bool changed;
+
+    struct buffer path; /* Empty until the first write. */
+    struct store store;
+    enum {
+        OUTPUT_SHARED,
+        OUTPUT_BY_KIND, /* The plain name holds counts of another kind. */
+        OUTPUT_OWN,     /* No file can be shared. */
+    } sharing;
+};
+
+/* Adds `counts`, which may be a difference, to the right output of the list. */
+int output_add(struct output **list, const char *triple, const char *compiled_name,
+               const struct profile *counts);
+
+/* Stores the totals. Failure is explained in `fault`, and a later call tries again. */
+int output_write(struct output *output, bool unfinished, struct fault *fault);

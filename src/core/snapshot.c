@@ -1,0 +1,126 @@
+#include "core/snapshot.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/limits.h"
+#include "devlib/layout.h"
+#include "profile/unit.h"
+
+int snapshot_copy(const struct device *device, struct extent from, struct buffer *bytes,
+                  struct fault *fault)
+{
+    void *room;
+
+    buffer_truncate(bytes, 0);
+    if (!from.size)
+        return 0;
+    if (from.size > LIMIT_IMAGE_SIZE)
+        return fault_set(fault, EFBIG,
+                         "a profile section claims %" PRIu64 " bytes, past the limit of %" PRIu64
+                         " MiB",
+                         from.size, LIMIT_IMAGE_SIZE / MIB);
+    room = buffer_extend(bytes, from.size);
+    return room ? device->copy(device, room, from, fault) : -ENOMEM;
+}
+
+int snapshot_copy_symbol(const struct device *device, const char *prefix, const char *suffix,
+                         struct extent *found, struct buffer *bytes, struct fault *fault)
+{
+    struct buffer name = {0};
+    int error;
+
+    buffer_truncate(bytes, 0);
+    buffer_append_string(&name, prefix);
+    buffer_append_string(&name, suffix);
+    error = buffer_status(&name);
+    if (!error)
+        error = device->find ? device->find(device, buffer_string(&name), found, fault) : -ENOENT;
+    buffer_free(&name);
+    return error ? error : snapshot_copy(device, *found, bytes, fault);
+}
+
+static int read_unit_counts(struct snapshot_part *part, const char *id, const struct device *device,
+                            struct fault *fault)
+{
+    struct buffer plan = {0}, counts = {0};
+    struct extent found;
+    int error = snapshot_copy_symbol(device, GPUPROF_PLAN_PREFIX, id, &found, &plan, fault);
+
+    if (!error || error == -ENOENT)
+        error = snapshot_copy_symbol(device, GPUPROF_COUNTS_PREFIX, id, &found, &counts, fault);
+    if (error == -ENOENT)
+        error = fault_set(fault, EINVAL, "its counters are missing");
+    /* Shards are there, and hold the counts, whenever the plan should be. */
+    if (!error && !plan.size && counts.size > unit_plain_size(&part->profile))
+        error = fault_set(fault, EINVAL, "its counter plan is missing");
+    if (!error)
+        error = unit_evaluate(&part->profile, buffer_span(&plan), buffer_span(&counts), fault);
+    if (!error && part->profile.bitmap.count &&
+        !array_push(&part->bitmaps,
+                    (struct extent){found.address + part->profile.counters.count * sizeof(uint64_t),
+                                    part->profile.bitmap.count}))
+        error = -ENOMEM;
+    buffer_free(&plan);
+    buffer_free(&counts);
+    return error;
+}
+
+static int read_unit(struct snapshot_part *part, const char *id, const struct device *device,
+                     struct fault *fault)
+{
+    struct span file_name = {0};
+    struct buffer unit = {0};
+    struct extent found;
+    int error = snapshot_copy_symbol(device, GPUPROF_UNIT_PREFIX, id, &found, &unit, fault);
+
+    if (!error)
+        error = unit_decode(buffer_span(&unit), &part->profile, &file_name, fault);
+    if (!error) {
+        buffer_append_span(&part->file_name, file_name);
+        error = buffer_status(&part->file_name);
+    }
+    buffer_free(&unit);
+    if (!error && part->profile.records.count)
+        error = read_unit_counts(part, id, device, fault);
+    return error;
+}
+
+static void part_free(struct snapshot_part *part)
+{
+    profile_free(&part->profile);
+    buffer_free(&part->file_name);
+    free(part->bitmaps.items);
+}
+
+int snapshot_read(struct snapshot *snapshot, const struct survey *survey,
+                  const struct device *device, struct fault *fault)
+{
+    size_t units = survey->units.members.count;
+
+    for (size_t i = 0; i < units + survey_has_llvm_counters(survey); i++) {
+        struct snapshot_part part = {0};
+        int error = i < units ? read_unit(&part, set_string(&survey->units, i), device, fault)
+                              : snapshot_read_llvm(&part, survey, device, fault);
+
+        if (!error && !array_push(&snapshot->parts, part))
+            error = -ENOMEM;
+        if (error)
+            part_free(&part);
+        /* A survey covers every architecture of a fat binary; the device has one of them. */
+        if (error && error != -ENOENT)
+            return error;
+    }
+    return snapshot->parts.count
+               ? 0
+               : fault_set(fault, ENOENT, "the code that this device runs has no counters");
+}
+
+void snapshot_free(struct snapshot *snapshot)
+{
+    for (size_t i = 0; i < snapshot->parts.count; i++)
+        part_free(&snapshot->parts.items[i]);
+    free(snapshot->parts.items);
+    *snapshot = (struct snapshot){0};
+}

@@ -1,0 +1,157 @@
+#include "image/fatbin.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#include "base/compress.h"
+#include "base/limits.h"
+#include "base/memory.h"
+
+#define FATBIN_MAGIC 0xba55ed50
+
+struct file_header {
+    uint32_t magic;
+    uint16_t version, header_size;
+    uint64_t size;
+};
+
+struct entry_header {
+    uint16_t kind, version;
+    uint32_t header_size;
+    uint64_t size;
+    uint32_t packed_size, options_offset, code_version, architecture, name_offset, name_size;
+    uint64_t flags, reserved, full_size;
+};
+
+enum {
+    KIND_PTX = 1,
+    KIND_ELF = 2,
+    FLAG_LZ4 = 0x2000,
+    FLAG_ZSTD = 0x8000,
+    FLAG_ARCHITECTURE_SPECIFIC = 0x100000,
+    FLAG_FAMILY_SPECIFIC = 0x200000,
+};
+
+static int cut_short(struct fault *fault)
+{
+    return fault_set(fault, EINVAL, "its fat binary is damaged or cut short");
+}
+
+bool fatbin_matches(struct span bytes)
+{
+    return span_uint(bytes, 0, 4) == FATBIN_MAGIC;
+}
+
+int fatbin_open(struct span *bytes, struct fatbin *fatbin, struct fault *fault)
+{
+    struct file_header header;
+
+    *fatbin = (struct fatbin){0};
+    if (!fatbin_matches(*bytes) || !span_read(*bytes, 0, &header, sizeof(header)))
+        return cut_short(fault);
+    if (header.version != 1)
+        return fault_set(fault, ENOTSUP, "its fat binary has the unknown version %u",
+                         header.version);
+    if (header.header_size < sizeof(header) ||
+        !span_slice(*bytes, header.header_size, header.size, &fatbin->rest))
+        return cut_short(fault);
+    *bytes = span_skip(*bytes, header.header_size + header.size);
+    return 0;
+}
+
+int fatbin_open_memory(const void *start, struct fatbin *fatbin, struct fault *fault)
+{
+    struct span claimed = span_of(start, UINT32_MAX);
+    int error;
+
+    if (!memory_readable(start, sizeof(struct file_header)))
+        return cut_short(fault);
+    error = fatbin_open(&claimed, fatbin, fault);
+    fatbin->unchecked = true;
+    return error;
+}
+
+int fatbin_next(struct fatbin *fatbin, struct fatbin_entry *entry, struct fault *fault)
+{
+    struct entry_header header;
+
+    if (!fatbin->rest.size)
+        return 0;
+    *entry = (struct fatbin_entry){.unchecked = fatbin->unchecked};
+    if ((fatbin->unchecked && !memory_readable(fatbin->rest.data, sizeof(header))) ||
+        !span_read(fatbin->rest, 0, &header, sizeof(header)) ||
+        header.header_size < sizeof(header) ||
+        !span_slice(fatbin->rest, header.header_size, header.size, &entry->payload) ||
+        header.packed_size > header.size)
+        return cut_short(fault);
+    fatbin->rest = span_skip(fatbin->rest, header.header_size + header.size);
+
+    entry->format = header.kind == KIND_PTX   ? IMAGE_PTX
+                    : header.kind == KIND_ELF ? IMAGE_ELF
+                                              : IMAGE_OTHER;
+    entry->architecture = header.architecture;
+    if (header.flags & (FLAG_ARCHITECTURE_SPECIFIC | FLAG_FAMILY_SPECIFIC))
+        entry->variant = header.flags & FLAG_ARCHITECTURE_SPECIFIC ? 'a' : 'f';
+    entry->flags = header.flags;
+    entry->full_size = header.full_size;
+    if (header.packed_size)
+        entry->payload.size = header.packed_size;
+    return 1;
+}
+
+static bool runs_on(const struct fatbin_entry *entry, unsigned device)
+{
+    if (entry->variant == 'a')
+        return entry->architecture == device;
+    if (entry->variant == 'f' || entry->format == IMAGE_ELF)
+        return entry->architecture <= device && entry->architecture / 10 == device / 10;
+    return entry->architecture <= device;
+}
+
+static unsigned rank(const struct fatbin_entry *entry)
+{
+    return 3 * entry->architecture + (entry->variant == 'a' ? 2 : entry->variant == 'f');
+}
+
+int fatbin_best(struct fatbin fatbin, enum image_format format, unsigned device_architecture,
+                struct fatbin_entry *best, struct fault *fault)
+{
+    struct fatbin_entry entry;
+    int found = 0, status;
+
+    while ((status = fatbin_next(&fatbin, &entry, fault)) > 0) {
+        if (entry.format == format && runs_on(&entry, device_architecture) &&
+            (!found || rank(&entry) > rank(best))) {
+            *best = entry;
+            found = 1;
+        }
+    }
+    return status < 0 ? status : found;
+}
+
+int fatbin_extract(const struct fatbin_entry *entry, struct buffer *storage, struct image *image,
+                   struct fault *fault)
+{
+    *image = (struct image){.format = entry->format, .triple = TRIPLE_NVPTX};
+    snprintf(image->architecture, sizeof(image->architecture), "sm_%u%.1s", entry->architecture,
+             &entry->variant);
+    if (entry->payload.size > LIMIT_IMAGE_SIZE ||
+        (entry->unchecked && !memory_readable(entry->payload.data, entry->payload.size)))
+        return cut_short(fault);
+
+    if (entry->flags & (FLAG_LZ4 | FLAG_ZSTD)) {
+        int error;
+
+        buffer_truncate(storage, 0);
+        error = decompress(entry->flags & FLAG_ZSTD ? COMPRESSION_ZSTD : COMPRESSION_LZ4,
+                           entry->payload, entry->full_size, storage, fault);
+        if (error)
+            return error;
+        image->bytes = buffer_span(storage);
+    } else {
+        image->bytes = entry->payload;
+    }
+    if (entry->format == IMAGE_PTX && image->bytes.size)
+        image->bytes.size = strnlen((const char *)image->bytes.data, image->bytes.size);
+    return 0;
+}

@@ -1,0 +1,168 @@
+#include "image/image.h"
+
+#include <ar.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/array.h"
+#include "image/elf.h"
+#include "image/fatbin.h"
+
+/* An archive of objects that hold containers of fat binaries is as deep as real files go. */
+#define DEEPEST_NESTING 6
+
+struct walk {
+    image_visit visit;
+    void *context;
+    struct fault *fault;
+    int depth;
+};
+
+static int walk_any(struct walk *walk, struct span bytes);
+
+static bool identify_ptx(struct span bytes, struct image *image)
+{
+    struct span text = span_of(bytes.data, strnlen((const char *)bytes.data, bytes.size));
+    const char *target = memmem(text.data, text.size, ".target", strlen(".target"));
+    size_t at, size = 0;
+
+    if (!target || !span_contains(span_of(text.data, (const uint8_t *)target - text.data), ".version"))
+        return false;
+    *image = (struct image){.format = IMAGE_PTX, .triple = TRIPLE_NVPTX, .bytes = text};
+    at = (const uint8_t *)target - text.data + strlen(".target");
+    while (at < text.size && text.data[at] <= ' ')
+        at++;
+    for (; at < text.size && size < 15 && text.data[at] >= '0' && text.data[at] != ';'; at++)
+        image->architecture[size++] = (char)text.data[at];
+    return true;
+}
+
+bool image_identify(struct span bytes, struct image *image)
+{
+    Elf64_Ehdr header;
+
+    if (!bytes.size)
+        return false;
+    if (!span_starts_with(bytes, ELFMAG))
+        return identify_ptx(bytes, image);
+    if (!span_read(bytes, 0, &header, sizeof(header)))
+        return false;
+    *image = (struct image){.format = IMAGE_ELF, .bytes = bytes};
+    if (header.e_machine == EM_CUDA) {
+        /* The architecture moved up a byte with CUDA 13's ABI. */
+        unsigned number = header.e_flags >> (header.e_ident[EI_ABIVERSION] >= 8 ? 8 : 0) & 0xff;
+
+        image->triple = TRIPLE_NVPTX;
+        snprintf(image->architecture, sizeof(image->architecture), "sm_%u", number);
+    } else if (header.e_machine == EM_AMDGPU) {
+        image->triple = TRIPLE_AMDGPU;
+    }
+    return image->triple;
+}
+
+static int visit_problem(struct walk *walk, struct image image, struct fault *fault, int error)
+{
+    image.bytes = (struct span){0};
+    image.problem = fault_text(fault, error);
+    return walk->visit(&image, walk->context);
+}
+
+static int walk_fatbin(struct walk *walk, struct span *bytes)
+{
+    struct buffer storage = {0};
+    struct fatbin_entry entry;
+    struct fault fault = {0};
+    struct fatbin fatbin;
+    int result = 0, status = fatbin_open(bytes, &fatbin, &fault);
+
+    while (status >= 0 && !result && (status = fatbin_next(&fatbin, &entry, &fault)) > 0) {
+        struct image image;
+        int error = fatbin_extract(&entry, &storage, &image, &fault);
+
+        result = error ? visit_problem(walk, image, &fault, error)
+                       : walk->visit(&image, walk->context);
+    }
+    buffer_free(&storage);
+    if (status >= 0)
+        return result;
+    *bytes = (struct span){0};
+    return visit_problem(walk, (struct image){.format = IMAGE_OTHER, .triple = TRIPLE_NVPTX},
+                         &fault, status);
+}
+
+/* The linker joins one fat binary for each object, with padding between them. */
+static int walk_fatbins(struct walk *walk, struct span bytes)
+{
+    int result = 0;
+
+    while (bytes.size && !result) {
+        if (bytes.data[0])
+            result = walk_fatbin(walk, &bytes);
+        else
+            bytes = span_skip(bytes, 1);
+    }
+    return result;
+}
+
+static int walk_host_file(struct walk *walk, struct span bytes)
+{
+    static const char *const holders[] = {".nv_fatbin", "__nv_relfatbin"};
+    struct elf_file file;
+    int result = elf_open(&file, bytes, walk->fault);
+
+    for (size_t i = 1; !result && i < file.section_count; i++) {
+        struct elf_section section;
+
+        result = elf_section_at(&file, i, &section, walk->fault);
+        for (size_t j = 0; !result && j < COUNT_OF(holders); j++)
+            if (!strcmp(section.name, holders[j]) && (result = walk_any(walk, section.bytes)) == -ENOEXEC)
+                result = 0;
+    }
+    elf_close(&file);
+    return result;
+}
+
+static int walk_archive(struct walk *walk, struct span bytes)
+{
+    struct ar_hdr header;
+    struct span member;
+    int result = 0;
+
+    bytes = span_skip(bytes, SARMAG);
+    while (!result && span_read(bytes, 0, &header, sizeof(header))) {
+        char digits[sizeof(header.ar_size) + 1] = "";
+
+        memcpy(digits, header.ar_size, sizeof(header.ar_size));
+        if (!span_slice(bytes, sizeof(header), strtoull(digits, NULL, 10), &member))
+            return fault_set(walk->fault, EINVAL, "the archive is cut short");
+        if (span_starts_with(member, ELFMAG))
+            result = walk_any(walk, member);
+        bytes = span_skip(bytes, sizeof(header) + align_up(member.size, 2));
+    }
+    return result;
+}
+
+static int walk_any(struct walk *outer, struct span bytes)
+{
+    struct walk walk = *outer;
+    struct image image;
+
+    if (++walk.depth > DEEPEST_NESTING)
+        return fault_set(walk.fault, EINVAL, "its containers are nested too deeply");
+    if (fatbin_matches(bytes))
+        return walk_fatbins(&walk, bytes);
+    if (span_starts_with(bytes, ARMAG))
+        return walk_archive(&walk, bytes);
+    if (image_identify(bytes, &image))
+        return walk.visit(&image, walk.context);
+    if (span_starts_with(bytes, ELFMAG))
+        return walk_host_file(&walk, bytes);
+    return fault_set(walk.fault, ENOEXEC,
+                     "it is not an ELF file, an archive, a container of device images or PTX");
+}
+
+int image_walk(struct span file, image_visit visit, void *context, struct fault *fault)
+{
+    return walk_any(&(struct walk){visit, context, fault, 0}, file);
+}
