@@ -1,4 +1,5 @@
 src_libcommon_la_SOURCES += \
+	src/profile/load_time.h \
 	src/profile/mapping.c \
 	src/profile/mapping.h \
 	src/profile/names.c \

@@ -148,6 +148,18 @@ uint64_t raw_version(struct span file)
     return span_uint(file, 0, 8) == RAW_MAGIC ? span_uint(file, 8, 8) : 0;
 }
 
+struct span raw_build_id(struct span file)
+{
+    struct span ids = {0}, id = {0};
+    size_t header_size = 0;
+
+    for (int field = 0; field < HEADER_FIELDS; field++)
+        header_size += has_field(PROFILE_FORMAT(raw_version(file)), field) ? 8 : 0;
+    span_slice(file, header_size, span_uint(file, BINARY_IDS_SIZE * sizeof(uint64_t), 8), &ids);
+    span_slice(ids, 8, span_uint(ids, 0, 8), &id);
+    return id;
+}
+
 static bool take_items(struct span *rest, uint64_t count, size_t item_size, struct span *part)
 {
     return count <= rest->size / item_size && span_take(rest, count * item_size, part);

@@ -28,3 +28,6 @@ int raw_read(struct span *rest, struct profile *profile, struct raw_stamp *stamp
 
 /* The version word, or 0 if this is no raw profile. */
 uint64_t raw_version(struct span file);
+
+/* The build ID of the host program or library that wrote a profile. Empty if it has none. */
+struct span raw_build_id(struct span file);
