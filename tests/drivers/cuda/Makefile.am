@@ -1,0 +1,56 @@
+check_LTLIBRARIES += tests/drivers/cuda/libsim.la
+tests_drivers_cuda_libsim_la_SOURCES = \
+	tests/drivers/cuda/sim/access.c \
+	tests/drivers/cuda/sim/call.c \
+	tests/drivers/cuda/sim/compute.c \
+	tests/drivers/cuda/sim/decode.c \
+	tests/drivers/cuda/sim/lex.c \
+	tests/drivers/cuda/sim/link.c \
+	tests/drivers/cuda/sim/machine.h \
+	tests/drivers/cuda/sim/memory.c \
+	tests/drivers/cuda/sim/parse.c \
+	tests/drivers/cuda/sim/program.h \
+	tests/drivers/cuda/sim/run.c \
+	tests/drivers/cuda/sim/sim.h \
+	tests/drivers/cuda/sim/sync.c
+tests_drivers_cuda_libsim_la_LIBADD = -lm
+
+if HAVE_CUDA
+# Linked as programs, since libtool would hide the files and not keep their exact names.
+STANDIN_CFLAGS = $(AM_CFLAGS) $(CUDA_CPPFLAGS) -fPIC
+STANDIN_LDFLAGS = $(AM_LDFLAGS) -Wc,-shared -Wl,-Bsymbolic -Wl,-z,nodelete -Wl,-soname,$(@F)
+
+check_PROGRAMS += tests/drivers/cuda/lib/libcuda.so.1
+tests_drivers_cuda_lib_libcuda_so_1_SOURCES = \
+	tests/drivers/cuda/context.c \
+	tests/drivers/cuda/driver.c \
+	tests/drivers/cuda/driver.h \
+	tests/drivers/cuda/entry.c \
+	tests/drivers/cuda/handle.c \
+	tests/drivers/cuda/image.c \
+	tests/drivers/cuda/linker.c \
+	tests/drivers/cuda/memory.c \
+	tests/drivers/cuda/module.c \
+	tests/drivers/cuda/stream.c \
+	tests/drivers/cuda/work.c \
+	tests/drivers/cuda/work.h
+tests_drivers_cuda_lib_libcuda_so_1_CFLAGS = $(STANDIN_CFLAGS)
+tests_drivers_cuda_lib_libcuda_so_1_LDFLAGS = $(STANDIN_LDFLAGS)
+tests_drivers_cuda_lib_libcuda_so_1_LDADD = tests/drivers/cuda/libsim.la src/libcommon.la
+
+STANDIN_RUNTIME = \
+	tests/drivers/cuda/runtime/calls.c \
+	tests/drivers/cuda/runtime/runtime.h \
+	tests/drivers/cuda/runtime/state.c
+
+# A program that is linked to the real runtime runs on this one too: the symbol version is the same.
+check_PROGRAMS += tests/drivers/cuda/lib/libcudart.so.13
+tests_drivers_cuda_lib_libcudart_so_13_SOURCES = $(STANDIN_RUNTIME)
+tests_drivers_cuda_lib_libcudart_so_13_CFLAGS = $(STANDIN_CFLAGS)
+tests_drivers_cuda_lib_libcudart_so_13_LDFLAGS = \
+	$(AM_LDFLAGS) -Wc,-shared -Wl,-Bsymbolic -Wl,-soname,$(@F) -Wl,--default-symver
+
+check_LIBRARIES += tests/drivers/cuda/lib/libcudart_static.a
+tests_drivers_cuda_lib_libcudart_static_a_SOURCES = $(STANDIN_RUNTIME)
+tests_drivers_cuda_lib_libcudart_static_a_CFLAGS = $(STANDIN_CFLAGS) -DSTATIC_RUNTIME
+endif

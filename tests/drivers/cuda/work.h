@@ -1,0 +1,34 @@
+/* What stream.c and work.c share. */
+#pragma once
+
+#include "tests/drivers/cuda/driver.h"
+
+/* One launch, with a copy of its arguments. */
+struct launch {
+    const struct sim_function *kernel;
+    struct sim_launch shape;
+    struct buffer arguments;
+};
+
+/* A queue is a stream as work knows it, which may outlive the stream's handle. */
+struct queue {
+    CUcontext context;
+    uint64_t id;
+    bool non_blocking;
+};
+
+enum {
+    QUEUE_LEGACY,
+    QUEUE_ALL, /* Follows all the work of its context. */
+    QUEUE_FIRST_CREATED,
+};
+
+/* Queues a copy of the launch. It runs on a thread of its own. */
+void work_submit(struct queue queue, const struct launch *launch);
+
+/* Work is numbered as it is submitted: this is the number of the next. */
+uint64_t work_next_ticket(void);
+
+/* Whether work before `ticket` that the queue must follow is unfinished. */
+bool work_pending(struct queue queue, uint64_t ticket);
+void work_finish(struct queue queue, uint64_t ticket);

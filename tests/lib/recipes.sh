@@ -1,0 +1,2 @@
+# shellcheck shell=sh
+# How the programs that CUDA tests `need` are built.
