@@ -9,10 +9,12 @@ bin_PROGRAMS =
 bin_SCRIPTS =
 check_PROGRAMS =
 check_LTLIBRARIES =
+check_LIBRARIES =
 noinst_LTLIBRARIES =
 TESTS =
 EXTRA_DIST = README.md docs .clang-format .clang-tidy
 CLEANFILES =
+AM_TESTS_ENVIRONMENT =
 
 # Everything below the back ends, shared by the library, the programs and the unit tests.
 noinst_LTLIBRARIES += src/libcommon.la
@@ -25,4 +27,5 @@ include src/ptx/Makefile.am
 include src/cli/Makefile.am
 include scripts/Makefile.am
 
+include tests/Makefile.am
 include tests/unit/Makefile.am

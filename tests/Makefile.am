@@ -11,3 +11,4 @@ clean-test-cache:
 	rm -rf tests/cache
 
 include tests/drivers/cuda/Makefile.am
+include tests/scenarios/Makefile.am

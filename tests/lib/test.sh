@@ -138,8 +138,8 @@ need() {
             mkdir "$cache/$needed"
             cd "$cache/$needed"
             # shellcheck disable=SC2046 # Each part of the name is a word.
-            set -- $(echo "$needed" | tr - ' ')
-            "build_$@"
+            set -- $(echo "build_$needed" | tr - ' ')
+            "$@"
             touch "$cache/$needed.done"
         ) 9>"$cache/$needed.lock"
         [ "${GPUPROF_TEST_PACK:-}" != prepare ] || echo "$needed" >>"$GPUPROF_TEST_PACK_LIST"

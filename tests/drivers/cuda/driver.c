@@ -154,7 +154,10 @@ CUresult cuDriverGetVersion(int *version)
 
 CUresult cuGetErrorName(CUresult error, const char **name)
 {
-#define NAMED(code) {CUDA_##code, "CUDA_" #code}
+#define NAMED(code)                                                                                \
+    {                                                                                              \
+        CUDA_##code, "CUDA_" #code                                                                 \
+    }
     static const struct {
         CUresult code;
         const char *name;

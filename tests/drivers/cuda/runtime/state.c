@@ -57,7 +57,8 @@ static CUresult open_driver(void)
     find("cuGetProcAddress", (void **)&find, 12000, 0, NULL);
 #define FIND(name) find(#name, (void **)&runtime_driver.name, 12000, 0, NULL);
     DRIVER_FUNCTIONS(FIND)
-    /* Before the driver's own handler is added, so that this finds it dead, as the real one does. */
+    /* Before the driver's own handler is added, so that this finds it dead, as the real one does.
+     */
     atexit(release_contexts);
     return runtime_driver.cuInit(0);
 }

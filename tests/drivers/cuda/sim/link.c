@@ -89,8 +89,8 @@ static bool resolve(const struct sim_module *module, uint32_t scope, struct oper
             operand->place = symbol->operand.place;
             operand->index = symbol->operand.index + number;
             operand->size = symbol->operand.size;
-            operand->value += symbol->kind == SYMBOL_DYNAMIC_SHARED ? module->shared_size
-                                                                    : symbol->operand.value;
+            operand->value +=
+                symbol->kind == SYMBOL_DYNAMIC_SHARED ? module->shared_size : symbol->operand.value;
             return true;
         }
         if (!scope)

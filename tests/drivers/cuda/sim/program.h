@@ -27,9 +27,16 @@
 #define AS_OPCODE(name) OP_##name,
 #define AS_MODIFIER(name) MOD_##name,
 #define AS_SPECIAL(name) SPECIAL_##name,
-enum opcode { OPCODES(AS_OPCODE) OP_TARGETS, OP_UNKNOWN };
-enum modifier { MODIFIERS(AS_MODIFIER) };
-enum special { SPECIALS(AS_SPECIAL) };
+enum opcode {
+    OPCODES(AS_OPCODE) OP_TARGETS,
+    OP_UNKNOWN
+};
+enum modifier {
+    MODIFIERS(AS_MODIFIER)
+};
+enum special {
+    SPECIALS(AS_SPECIAL)
+};
 
 #define HAS(instruction, modifier) (((instruction)->modifiers >> MOD_##modifier) & 1)
 

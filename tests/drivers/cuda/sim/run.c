@@ -32,11 +32,13 @@ static uint32_t choose_lanes(struct block *block, const struct thread *warp)
         ready |= (uint32_t)(warp[lane].state == THREAD_READY) << lane;
     if (dice % 8 == 0 && (ready & dice >> 32))
         ready &= dice >> 32;
-    FOR_EACH_LANE (lane, ready) {
+    FOR_EACH_LANE(lane, ready)
+    {
         if (!leader || is_behind(warp[lane].frame, leader))
             leader = warp[lane].frame;
     }
-    FOR_EACH_LANE (lane, ready) {
+    FOR_EACH_LANE(lane, ready)
+    {
         if (warp[lane].frame->next == leader->next && warp[lane].frame->depth == leader->depth)
             chosen |= UINT32_C(1) << lane;
     }
@@ -124,15 +126,16 @@ static void run_straight(struct block *block, struct thread *warp, uint32_t lane
         uint32_t active = lanes;
 
         if (in->guard.place) {
-            FOR_EACH_LANE (lane, lanes) {
+            FOR_EACH_LANE(lane, lanes)
+            {
                 if (!(read_operand(&warp[lane], &in->guard) & 1)) {
                     active &= ~(UINT32_C(1) << lane);
                     warp[lane].frame->next++;
                 }
             }
         }
-        FOR_EACH_LANE (lane, active)
-            straight &= step_thread(&warp[lane], in, active);
+        FOR_EACH_LANE(lane, active)
+        straight &= step_thread(&warp[lane], in, active);
         block->steps++;
     } while (straight && !block->error && in->opcode != OP_bra && !(++in)->labelled);
 }

@@ -21,7 +21,8 @@ static uint32_t gathered(const struct thread *warp, const struct thread *thread)
 {
     uint32_t mask = member_mask(thread), present = 0;
 
-    FOR_EACH_LANE (lane, mask) {
+    FOR_EACH_LANE(lane, mask)
+    {
         const struct thread *other = &warp[lane];
 
         if (other->state == THREAD_EXITED)
@@ -64,7 +65,8 @@ static uint64_t exchange(const struct thread *warp, unsigned self, uint32_t pres
 
     if (in->opcode == OP_shfl)
         return shuffle(warp, (int)self, present, second);
-    FOR_EACH_LANE (lane, present) {
+    FOR_EACH_LANE(lane, present)
+    {
         uint64_t value = fit(read_nth(&warp[lane], warp[lane].frame->next, 1), in->type);
 
         ballot |= (uint32_t)(value & 1) << lane;
@@ -102,9 +104,10 @@ bool release_warp(struct thread *warp)
         if (!(member_mask(&warp[first]) >> first & 1))
             thread_fail(&warp[first], EINTR, "a lane is missing from its own member mask");
         present = gathered(warp, &warp[first]);
-        FOR_EACH_LANE (lane, present)
-            results[lane] = exchange(warp, lane, present, &seconds[lane]);
-        FOR_EACH_LANE (lane, present) {
+        FOR_EACH_LANE(lane, present)
+        results[lane] = exchange(warp, lane, present, &seconds[lane]);
+        FOR_EACH_LANE(lane, present)
+        {
             const struct instruction *in = warp[lane].frame->next;
 
             if (in->opcode != OP_bar) {

@@ -1,0 +1,153 @@
+/* The steps that do to the process what real programs do. */
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "drive.h"
+
+STEP(exit)
+{
+    exit(number(value));
+}
+
+STEP(_exit)
+{
+    _exit(number(value));
+}
+
+STEP(quick_exit)
+{
+    quick_exit(number(value));
+}
+
+STEP(pthread_exit)
+{
+    pthread_exit(NULL);
+}
+
+STEP(raise)
+{
+    return raise(number(value));
+}
+
+STEP(exec)
+{
+    execl("/bin/sh", "sh", "-c", value, NULL);
+    return errno;
+}
+
+STEP(system)
+{
+    return system(value); /* NOLINT(bugprone-command-processor): that is the scenario. */
+}
+
+STEP(vfork)
+{
+    /* NOLINTNEXTLINE(*vfork,bugprone-unsafe-functions): that is the scenario. */
+    if (vfork() == 0)
+        _exit(0);
+    return 0;
+}
+
+/* For all children, each of which must have ended well. */
+STEP(wait)
+{
+    int status = 0;
+
+    while (!status && wait(&status) > 0)
+        continue;
+    return status;
+}
+
+STEP(sleep)
+{
+    return usleep(number(value) * 1000);
+}
+
+STEP(await)
+{
+    while (access(value, F_OK) != 0)
+        usleep(1000);
+    return 0;
+}
+
+STEP(say)
+{
+    say("%s\n", value);
+    return 0;
+}
+
+STEP(chdir)
+{
+    return chdir(value);
+}
+
+STEP(clearenv)
+{
+    return clearenv();
+}
+
+/* From that descriptor up. */
+STEP(close)
+{
+    for (int fd = number(value); fd < 1024; fd++)
+        close(fd);
+    return 0;
+}
+
+/* On the lowest free descriptor, and leaves it open. */
+STEP(open)
+{
+    return write(open(value, O_WRONLY | O_CREAT | O_TRUNC, 0666), "mine\n", 5) != 5;
+}
+
+/* Prints the peak resident size in KiB and the processor time in ms. */
+STEP(usage)
+{
+    struct rusage usage;
+
+    getrusage(RUSAGE_SELF, &usage);
+    say("usage %ld %ld\n", usage.ru_maxrss,
+        (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1000 +
+            (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1000);
+    return 0;
+}
+
+static void print_at_exit(void)
+{
+    CUcontext context;
+
+    say("at exit: %d\n", cuCtxGetCurrent(&context));
+}
+
+STEP(atexit)
+{
+    return atexit(print_at_exit);
+}
+
+const struct step process_steps[] = {
+    ENTRY(exit),
+    ENTRY(_exit),
+    ENTRY(quick_exit),
+    ENTRY(pthread_exit),
+    ENTRY(raise),
+    ENTRY(exec),
+    ENTRY(system),
+    ENTRY(vfork),
+    ENTRY(wait),
+    ENTRY(sleep),
+    ENTRY(await),
+    ENTRY(say),
+    ENTRY(chdir),
+    ENTRY(clearenv),
+    ENTRY(close),
+    ENTRY(open),
+    ENTRY(usage),
+    ENTRY(atexit),
+    {0},
+};
