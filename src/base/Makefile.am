@@ -22,6 +22,8 @@ src_libcommon_la_SOURCES += \
 	src/base/once.h \
 	src/base/process.c \
 	src/base/process.h \
+	src/base/roster.c \
+	src/base/roster.h \
 	src/base/set.c \
 	src/base/set.h \
 	src/base/span.h \

@@ -1,4 +1,6 @@
 src_libcommon_la_SOURCES += \
+	src/image/amdgpu.c \
+	src/image/amdgpu.h \
 	src/image/describe.c \
 	src/image/elf.c \
 	src/image/elf.h \
@@ -6,5 +8,7 @@ src_libcommon_la_SOURCES += \
 	src/image/fatbin.h \
 	src/image/image.c \
 	src/image/image.h \
+	src/image/offload.c \
+	src/image/offload.h \
 	src/image/survey.c \
 	src/image/survey.h

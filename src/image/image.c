@@ -6,8 +6,10 @@
 #include <stdlib.h>
 
 #include "base/array.h"
+#include "image/amdgpu.h"
 #include "image/elf.h"
 #include "image/fatbin.h"
+#include "image/offload.h"
 
 /* An archive of objects that hold containers of fat binaries is as deep as real files go. */
 #define DEEPEST_NESTING 6
@@ -57,6 +59,7 @@ bool image_identify(struct span bytes, struct image *image)
         snprintf(image->architecture, sizeof(image->architecture), "sm_%u", number);
     } else if (header.e_machine == EM_AMDGPU) {
         image->triple = TRIPLE_AMDGPU;
+        amdgpu_identify(image);
     }
     return image->triple;
 }
@@ -91,14 +94,41 @@ static int walk_fatbin(struct walk *walk, struct span *bytes)
                          &fault, status);
 }
 
-/* The linker joins one fat binary for each object, with padding between them. */
-static int walk_fatbins(struct walk *walk, struct span bytes)
+static int visit_entry(struct walk *walk, const struct offload_entry *entry)
+{
+    struct image image;
+
+    if (fatbin_matches(entry->bytes))
+        return walk_any(walk, entry->bytes);
+    offload_describe(entry, &image);
+    return walk->visit(&image, walk->context);
+}
+
+static int walk_offload(struct walk *walk, struct span *bytes)
+{
+    struct offload offload = {0};
+    struct fault fault = {0};
+    int result = 0, error = offload_read(bytes, &offload, &fault);
+
+    for (size_t i = 0; !result && i < offload.entries.count; i++)
+        result = visit_entry(walk, &offload.entries.items[i]);
+    offload_free(&offload);
+    if (result || !error)
+        return result;
+    *bytes = (struct span){0};
+    return visit_problem(walk, (struct image){.format = IMAGE_OTHER, .triple = "unknown"}, &fault,
+                         error);
+}
+
+/* The linker joins one container for each object, with padding between them. */
+static int walk_containers(struct walk *walk, struct span bytes,
+                           int (*walk_one)(struct walk *walk, struct span *bytes))
 {
     int result = 0;
 
     while (bytes.size && !result) {
         if (bytes.data[0])
-            result = walk_fatbin(walk, &bytes);
+            result = walk_one(walk, &bytes);
         else
             bytes = span_skip(bytes, 1);
     }
@@ -107,17 +137,21 @@ static int walk_fatbins(struct walk *walk, struct span bytes)
 
 static int walk_host_file(struct walk *walk, struct span bytes)
 {
-    static const char *const holders[] = {".nv_fatbin", "__nv_relfatbin"};
+    static const char *const holders[] = {".nv_fatbin", "__nv_relfatbin", ".hip_fatbin",
+                                          ".llvm.offloading", ".llvm.offloading.relocatable"};
     struct elf_file file;
     int result = elf_open(&file, bytes, walk->fault);
 
     for (size_t i = 1; !result && i < file.section_count; i++) {
+        struct offload_entry entry;
         struct elf_section section;
 
         result = elf_section_at(&file, i, &section, walk->fault);
         for (size_t j = 0; !result && j < COUNT_OF(holders); j++)
             if (!strcmp(section.name, holders[j]) && (result = walk_any(walk, section.bytes)) == -ENOEXEC)
                 result = 0;
+        if (!result && offload_in_section(section.name, section.bytes, &entry))
+            result = visit_entry(walk, &entry);
     }
     elf_close(&file);
     return result;
@@ -151,7 +185,9 @@ static int walk_any(struct walk *outer, struct span bytes)
     if (++walk.depth > DEEPEST_NESTING)
         return fault_set(walk.fault, EINVAL, "its containers are nested too deeply");
     if (fatbin_matches(bytes))
-        return walk_fatbins(&walk, bytes);
+        return walk_containers(&walk, bytes, walk_fatbin);
+    if (offload_matches(bytes))
+        return walk_containers(&walk, bytes, walk_offload);
     if (span_starts_with(bytes, ARMAG))
         return walk_archive(&walk, bytes);
     if (image_identify(bytes, &image))
