@@ -11,4 +11,5 @@ clean-test-cache:
 	rm -rf tests/cache
 
 include tests/drivers/cuda/Makefile.am
+include tests/drivers/kfd/Makefile.am
 include tests/scenarios/Makefile.am
