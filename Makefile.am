@@ -24,6 +24,11 @@ include src/base/Makefile.am
 include src/profile/Makefile.am
 include src/image/Makefile.am
 include src/ptx/Makefile.am
+include src/core/Makefile.am
+
+BACK_ENDS =
+include src/cuda/Makefile.am
+include src/preload/Makefile.am
 include src/cli/Makefile.am
 include scripts/Makefile.am
 

@@ -48,7 +48,8 @@ struct instance;
 /* Records that the program loaded device code with counters, so that a profile is owed. */
 void core_note_instrumented(const char *name);
 
-/* `triple` and `survey` must outlive the instance, and `triple` the process. NULL, after a message, if memory ran out. */
+/* `triple` and `survey` must outlive the instance, and `triple` the process. NULL, after a message,
+ * if memory ran out. */
 struct instance *core_instance_new(const char *triple, const char *name,
                                    const struct survey *survey);
 

@@ -4,8 +4,8 @@
 #include "image/survey.h"
 
 /*
- * Each returns 0 or a negative errno. -ESHUTDOWN means that the runtime has gone, as it may at exit,
- * and -ENODEV that this device cannot run the image at all, so that there is nothing to miss.
+ * Each returns 0 or a negative errno. -ESHUTDOWN means that the runtime has gone, as it may at
+ * exit, and -ENODEV that this device cannot run the image at all, so that there is nothing to miss.
  */
 struct device {
     /* -ENOENT if there is no such symbol. NULL if the survey's sections are all that is needed. */

@@ -86,8 +86,8 @@ static int choose_path(struct output *output)
         log_warning("cannot use the file name %s: %s; using " DEFAULT_NAME, pattern_of(output),
                     fault.text);
         buffer_free(&output->path);
-        error = pattern_expand(DEFAULT_NAME, &values, &output->path, &output->store.accumulate,
-                               &fault);
+        error =
+            pattern_expand(DEFAULT_NAME, &values, &output->path, &output->store.accumulate, &fault);
     }
     if (error)
         buffer_free(&output->path);

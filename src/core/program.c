@@ -18,8 +18,8 @@ uint64_t program_signature(void)
         if (headers[i].p_type == PT_PHDR)
             bias = (uintptr_t)headers - headers[i].p_vaddr;
         else if (headers[i].p_type == PT_NOTE)
-            signature = hash_bytes(signature, span_of((const void *)(bias + headers[i].p_vaddr),
-                                                      headers[i].p_filesz));
+            signature = hash_bytes(
+                signature, span_of((const void *)(bias + headers[i].p_vaddr), headers[i].p_filesz));
     }
     return signature;
 }

@@ -107,7 +107,8 @@ static int read_sections(struct reading *reading)
 static int read_array(struct reading *reading, const char *prefix, const char *function,
                       size_t size, bool needed, struct buffer *bytes, struct extent *found)
 {
-    int error = snapshot_copy_symbol(reading->device, prefix, function, found, bytes, reading->fault);
+    int error =
+        snapshot_copy_symbol(reading->device, prefix, function, found, bytes, reading->fault);
 
     if (error == -ENOENT && !needed)
         return 0;
@@ -129,21 +130,25 @@ static int read_function(struct reading *reading, const char *function)
     if (error)
         return error == -ENOENT ? 0 : error;
     if (!profile->version) {
-        profile->version = reading->version ? reading->version
-                                            : llvm_record_guess_format(buffer_span(&reading->records));
+        profile->version = reading->version
+                               ? reading->version
+                               : llvm_record_guess_format(buffer_span(&reading->records));
         error = profile_check_version(profile->version, reading->fault);
         if (error)
             return error;
     }
     format = PROFILE_FORMAT(profile->version);
     if (reading->records.size != llvm_record_size(format))
-        return fault_set(reading->fault, EINVAL, "its records are not of raw version %u's size", format);
+        return fault_set(reading->fault, EINVAL, "its records are not of raw version %u's size",
+                         format);
     record = llvm_record_decode(buffer_span(&reading->records), format).fields;
     size = record.counter_count * sizeof(uint64_t);
 
-    error = read_array(reading, LLVM_COUNTERS_PREFIX, function, size, true, &reading->counters, &found);
+    error =
+        read_array(reading, LLVM_COUNTERS_PREFIX, function, size, true, &reading->counters, &found);
     if (!error && format >= 11)
-        error = read_array(reading, LLVM_UNIFORM_PREFIX, function, size, false, &reading->uniform, &found);
+        error = read_array(reading, LLVM_UNIFORM_PREFIX, function, size, false, &reading->uniform,
+                           &found);
     if (!error && record.bitmap_size) {
         error = read_array(reading, LLVM_BITMAP_PREFIX, function, record.bitmap_size, true,
                            &reading->bitmap, &found);
@@ -168,7 +173,8 @@ static int read_symbols(struct reading *reading)
                                      &reading->records, reading->fault);
         reading->version = span_uint(buffer_span(&reading->records), 0, 8);
     }
-    for (size_t i = 0; (!error || error == -ENOENT) && i < survey->name_symbols.members.count; i++) {
+    for (size_t i = 0; (!error || error == -ENOENT) && i < survey->name_symbols.members.count;
+         i++) {
         error = snapshot_copy_symbol(reading->device, set_string(&survey->name_symbols, i), "",
                                      &found, &reading->names, reading->fault);
         if (!error)

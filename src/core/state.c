@@ -12,7 +12,8 @@
 
 static struct state process;
 static struct process_once fresh;
-static _Thread_local bool inside_hook;
+/* The dynamic model may allocate, and would need the loader as a library. */
+static _Thread_local bool inside_hook __attribute__((tls_model("initial-exec")));
 
 struct state *state_peek(void)
 {

@@ -61,7 +61,8 @@ static int describe_records(struct description *description)
     int result = profile_check_version(profile.version, description->fault);
 
     while (!result && span_take(&rest, llvm_record_size(format), &bytes))
-        result = profile_append(&profile, llvm_record_decode(bytes, format).fields, NULL, NULL, NULL);
+        result =
+            profile_append(&profile, llvm_record_decode(bytes, format).fields, NULL, NULL, NULL);
     if (!result)
         result = names_split(buffer_span(&survey->names), &profile.names, description->fault);
     if (!result)
@@ -118,7 +119,8 @@ static int describe_ptx(struct description *description, struct span bytes)
 
     buffer_append_span(&text, bytes);
     result = buffer_status(&text);
-    for (const char *at = buffer_string(&text); !result && (at = strstr(at, GPUPROF_UNIT_PREFIX));) {
+    for (const char *at = buffer_string(&text);
+         !result && (at = strstr(at, GPUPROF_UNIT_PREFIX));) {
         at += strlen(GPUPROF_UNIT_PREFIX);
         at += strspn(at, "0123456789abcdef");
         buffer_truncate(&unit, 0);

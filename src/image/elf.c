@@ -8,9 +8,12 @@
 #include "base/loader.h"
 #include "base/memory.h"
 
-#define LIBELF_FUNCTIONS(X) \
-    X(elf_version) X(elf_memory) X(elf_end) X(elf_getshdrnum) X(elf_getshdrstrndx) X(elf_getscn) \
-    X(elf_getdata) X(elf_strptr) X(gelf_getshdr) X(gelf_getsym)
+#define LIBELF_FUNCTIONS(X)                                                                        \
+    X(elf_version)                                                                                 \
+    X(elf_memory)                                                                                  \
+    X(elf_end)                                                                                     \
+    X(elf_getshdrnum) X(elf_getshdrstrndx) X(elf_getscn) X(elf_getdata) X(elf_strptr)              \
+        X(gelf_getshdr) X(gelf_getsym)
 
 LAZY_LIBRARY(libelf, "libelf.so.1", LIBELF_FUNCTIONS);
 

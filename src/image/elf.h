@@ -36,7 +36,8 @@ int elf_section_at(const struct elf_file *file, size_t index, struct elf_section
                    struct fault *fault);
 bool elf_find_section(const struct elf_file *file, const char *name, struct elf_section *section);
 
-/* Visits the defined symbols of .symtab, or else of .dynsym. A result other than 0 ends the walk. */
+/* Visits the defined symbols of .symtab, or else of .dynsym. A result other than 0 ends the walk.
+ */
 int elf_each_symbol(const struct elf_file *file,
                     int (*visit)(const struct elf_file *file, const struct elf_symbol *symbol,
                                  void *context),

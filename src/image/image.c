@@ -29,7 +29,8 @@ static bool identify_ptx(struct span bytes, struct image *image)
     const char *target = memmem(text.data, text.size, ".target", strlen(".target"));
     size_t at, size = 0;
 
-    if (!target || !span_contains(span_of(text.data, (const uint8_t *)target - text.data), ".version"))
+    if (!target ||
+        !span_contains(span_of(text.data, (const uint8_t *)target - text.data), ".version"))
         return false;
     *image = (struct image){.format = IMAGE_PTX, .triple = TRIPLE_NVPTX, .bytes = text};
     at = (const uint8_t *)target - text.data + strlen(".target");
@@ -83,8 +84,8 @@ static int walk_fatbin(struct walk *walk, struct span *bytes)
         struct image image;
         int error = fatbin_extract(&entry, &storage, &image, &fault);
 
-        result = error ? visit_problem(walk, image, &fault, error)
-                       : walk->visit(&image, walk->context);
+        result =
+            error ? visit_problem(walk, image, &fault, error) : walk->visit(&image, walk->context);
     }
     buffer_free(&storage);
     if (status >= 0)
@@ -148,7 +149,8 @@ static int walk_host_file(struct walk *walk, struct span bytes)
 
         result = elf_section_at(&file, i, &section, walk->fault);
         for (size_t j = 0; !result && j < COUNT_OF(holders); j++)
-            if (!strcmp(section.name, holders[j]) && (result = walk_any(walk, section.bytes)) == -ENOEXEC)
+            if (!strcmp(section.name, holders[j]) &&
+                (result = walk_any(walk, section.bytes)) == -ENOEXEC)
                 result = 0;
         if (!result && offload_in_section(section.name, section.bytes, &entry))
             result = visit_entry(walk, &entry);

@@ -36,7 +36,7 @@ static int note_name(struct survey *survey, struct span name)
 /* A cubin has no sections for coverage mappings, but may have kept their symbols. */
 static void note_mapping_symbol(struct survey *survey, struct span name, struct span value)
 {
-    struct buffer *section = span_starts_with(name, "__covrec_") ? &survey->covfun
+    struct buffer *section = span_starts_with(name, "__covrec_")                 ? &survey->covfun
                              : span_starts_with(name, "__llvm_coverage_mapping") ? &survey->covmap
                                                                                  : NULL;
 

@@ -1,0 +1,19 @@
+if HAVE_CUDA
+noinst_LTLIBRARIES += src/libcudahooks.la
+BACK_ENDS += src/libcudahooks.la
+src_libcudahooks_la_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
+src_libcudahooks_la_SOURCES = \
+	src/cuda/collect.c \
+	src/cuda/collect.h \
+	src/cuda/driver.c \
+	src/cuda/driver.h \
+	src/cuda/handlers.h \
+	src/cuda/hooks.c \
+	src/cuda/hooks.h \
+	src/cuda/load.c \
+	src/cuda/registry.c \
+	src/cuda/registry.h \
+	src/cuda/source.c \
+	src/cuda/source.h \
+	src/cuda/teardown.c
+endif

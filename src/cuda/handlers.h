@@ -1,0 +1,68 @@
+/* The signatures of the driver functions that we hook, and a handler for each. */
+#pragma once
+
+#include "cuda/driver.h"
+
+struct call {
+    void *real;         /* Has the signature of the hooked function. */
+    const void *caller; /* An address in the code that called. */
+};
+
+/* clang-format off */
+/* For each signature: its parameters, then the same as arguments. */
+#define CUDA_SIGNATURE_init (unsigned flags), (flags)
+#define CUDA_SIGNATURE_get_address \
+    (const char *name, void **found, int version, cuuint64_t flags), (name, found, version, flags)
+#define CUDA_SIGNATURE_get_address_v2 \
+    (const char *name, void **found, int version, cuuint64_t flags, void *status), \
+    (name, found, version, flags, status)
+#define CUDA_SIGNATURE_module_file (CUmodule *module, const char *path), (module, path)
+#define CUDA_SIGNATURE_module_data (CUmodule *module, const void *image), (module, image)
+#define CUDA_SIGNATURE_module_options \
+    (CUmodule *module, const void *image, unsigned count, CUjit_option *options, void **values), \
+    (module, image, count, options, values)
+#define CUDA_SIGNATURE_library_data \
+    (CUlibrary *library, const void *image, CUjit_option *options, void **values, unsigned count, \
+     CUlibraryOption *library_options, void **library_values, unsigned library_count), \
+    (library, image, options, values, count, library_options, library_values, library_count)
+#define CUDA_SIGNATURE_library_file CUDA_SIGNATURE_library_data
+#define CUDA_SIGNATURE_module_unload (CUmodule module), (module)
+#define CUDA_SIGNATURE_library_unload (CUlibrary library), (library)
+#define CUDA_SIGNATURE_context_create_v2 \
+    (CUcontext *context, unsigned flags, CUdevice device), (context, flags, device)
+#define CUDA_SIGNATURE_context_create_v3 \
+    (CUcontext *context, void *affinity, int count, unsigned flags, CUdevice device), \
+    (context, affinity, count, flags, device)
+#define CUDA_SIGNATURE_context_create_v4 \
+    (CUcontext *context, void *parameters, unsigned flags, CUdevice device), \
+    (context, parameters, flags, device)
+#define CUDA_SIGNATURE_context_destroy (CUcontext context), (context)
+#define CUDA_SIGNATURE_primary_retain (CUcontext *context, CUdevice device), (context, device)
+#define CUDA_SIGNATURE_primary_release (CUdevice device), (device)
+#define CUDA_SIGNATURE_primary_reset (CUdevice device), (device)
+#define CUDA_SIGNATURE_capture_begin (CUstream stream, CUstreamCaptureMode mode), (stream, mode)
+#define CUDA_SIGNATURE_capture_begin_graph \
+    (CUstream stream, CUgraph graph, const void *nodes, const void *edges, size_t count, \
+     CUstreamCaptureMode mode), \
+    (stream, graph, nodes, edges, count, mode)
+#define CUDA_SIGNATURE_capture_end (CUstream stream, CUgraph *graph), (stream, graph)
+
+#define CUDA_SIGNATURES(X) \
+    X(init) X(get_address) X(get_address_v2) X(module_file) X(module_data) X(module_options) \
+    X(library_data) X(library_file) X(module_unload) X(library_unload) X(context_create_v2) \
+    X(context_create_v3) X(context_create_v4) X(context_destroy) X(primary_retain) \
+    X(primary_release) X(primary_reset) X(capture_begin) X(capture_begin_graph) X(capture_end)
+/* clang-format on */
+
+#define CUDA_UNWRAP(...) __VA_ARGS__
+#define CUDA_APPLY(macro, ...) macro(__VA_ARGS__)
+
+/* Handlers run between core_enter() and core_leave(), with the driver open. */
+#define CUDA_DECLARE_WITH(signature, parameters, arguments)                                        \
+    typedef CUresult(*cuda_##signature##_function) parameters;                                     \
+    CUresult cuda_on_##signature(struct call call, CUDA_UNWRAP parameters);
+#define CUDA_DECLARE(signature) CUDA_APPLY(CUDA_DECLARE_WITH, signature, CUDA_SIGNATURE_##signature)
+CUDA_SIGNATURES(CUDA_DECLARE)
+
+/* The real function of a call: CUDA_REAL(call, module_unload)(module). */
+#define CUDA_REAL(call, signature) ((cuda_##signature##_function)(call).real)

@@ -1,0 +1,23 @@
+/* Choosing what answers a call to dlsym(). dlsym_stub.S then jumps to it. */
+#include <dlfcn.h>
+
+#include "base/loader.h"
+#include "cuda/hooks.h"
+
+dlsym_function preload_choose_dlsym(void *handle, const char *name);
+
+/*
+ * Sanitizer runtimes come through here before their string functions work, so call none. RTLD_NEXT
+ * is relative to the caller, which is another tool looking for what follows it: leave that alone.
+ */
+__attribute__((no_sanitize("address", "thread", "undefined"))) dlsym_function
+preload_choose_dlsym(void *handle, const char *name)
+{
+#ifdef HAVE_CUDA
+    if (handle != RTLD_NEXT && name && cuda_hooks_name(name, handle == RTLD_DEFAULT))
+        return cuda_hooks_dlsym;
+#endif
+    (void)handle;
+    (void)name;
+    return loader_next_dlsym();
+}
