@@ -10,8 +10,9 @@ EXTRA_DIST += \
 
 # Installed files name one another by relative paths, so that the tree can be moved.
 relative_path = realpath --canonicalize-missing --no-symlinks --relative-to
+libdir_from_bindir = $$($(relative_path) "$(bindir)" "$(libdir)")
 substitute = $(MKDIR_P) $(@D) && $(SED) -e 's|[@]VERSION@|$(VERSION)|g' \
-	-e "s|[@]LIBDIR_FROM_BINDIR@|$$($(relative_path) '$(bindir)' '$(libdir)')|g"
+	-e "s|[@]LIBDIR_FROM_BINDIR@|$(libdir_from_bindir)|g"
 
 bin/gpuprof-exec: scripts/gpuprof-exec Makefile
 	$(AM_V_GEN)$(substitute) $(srcdir)/scripts/gpuprof-exec >$@.tmp && chmod +x $@.tmp && mv $@.tmp $@

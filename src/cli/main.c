@@ -10,8 +10,13 @@
 static const struct subcommand {
     const char *name;
     int (*run)(int argc, char **argv);
-    const char *summary; /* NULL for those that only gpuprof-exec runs. */
+    const char *summary; /* NULL for those that only other programs run. */
 } subcommands[] = {
+    {"report", report_main, "show coverage, hot spots or divergence"},
+    {"merge", merge_main, "make one indexed profile, as -fprofile-use reads"},
+    {"inspect", inspect_main, "list the device images of a binary, or the counts of a profile"},
+    {"doctor", doctor_main, "check what works on this machine"},
+    {"demangle", demangle_main, NULL},
     {"strict", strict_main, NULL},
 };
 
@@ -28,6 +33,28 @@ int cli_bad_usage(const char *format, ...)
     log_warning("%s; try 'gpuprof %s%s--help'", text, current ? current->name : "",
                 current ? " " : "");
     return EXIT_USAGE;
+}
+
+int cli_next_option(int argc, char **argv, const char *letters, const struct option *options)
+{
+    int option;
+    char quiet[32];
+
+    snprintf(quiet, sizeof(quiet), ":%s", letters);
+    option = getopt_long(argc, argv, quiet, options, NULL);
+    if (option == ':')
+        cli_bad_usage("%s needs a value", argv[optind - 1]);
+    else if (option == '?' && optopt > ' ' && optopt < 127)
+        cli_bad_usage("unknown option '-%c'", optopt);
+    else if (option == '?')
+        cli_bad_usage("unknown option '%s'", argv[optind - 1]);
+    return option == ':' ? '?' : option;
+}
+
+void cli_out_of_memory(void)
+{
+    log_warning("out of memory");
+    exit(EXIT_FAILURE);
 }
 
 static int show_help(void)

@@ -1,0 +1,305 @@
+#include "cli/batch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/log.h"
+#include "cli/cli.h"
+#include "cli/terminal.h"
+#include "cli/walk.h"
+#include "image/image.h"
+#include "profile/mapping.h"
+#include "profile/raw.h"
+
+/* One profile of a file. Each library of a host program appends its own. */
+struct part {
+    struct profile counts;
+    struct span bytes;
+};
+
+struct reader {
+    struct batches *batches;
+    struct set inodes;
+    struct buffer bytes, mapping, key, name;
+    ARRAY(struct part) parts;
+    struct raw_stamp stamp;
+};
+
+uint64_t fingerprint_add(uint64_t fingerprint, const struct profile_record *record)
+{
+    return hash_mix(hash_mix(fingerprint, record->name_ref), record->hash);
+}
+
+struct folder_search {
+    struct set *paths;
+    bool found;
+};
+
+static bool note_profile(const char *path, void *context)
+{
+    struct folder_search *search = context;
+
+    if (file_type_of(path) == FILE_PROFILE) {
+        cli_need(set_add(search->paths, span_of_string(path)) >= 0);
+        search->found = true;
+    }
+    return true;
+}
+
+bool batches_add_path(struct batches *batches, const char *path)
+{
+    struct folder_search search = {&batches->paths, false};
+    int error = walk_folder(path, false, note_profile, &search);
+
+    if (error == -ENOTDIR && access(path, F_OK) == 0) {
+        cli_need(set_add(&batches->paths, span_of_string(path)) >= 0);
+        return true;
+    }
+    if (error)
+        log_warning("cannot read %s: %s", path, strerror(-error));
+    else if (!search.found)
+        log_warning("no profiles (.profraw) in %s; 'gpuprof-exec -o %s PROGRAM' writes them", path,
+                    path);
+    return !error;
+}
+
+/* The part of the name before the first dot. Empty for the host. */
+static struct span triple_of(const char *path, bool ours)
+{
+    const char *name = file_base_name(path);
+    struct span prefix = span_of(name, strcspn(name, "."));
+
+    /* libomptarget misspells NVIDIA's triple, and HIP gives the architecture in place of AMD's. */
+    if (span_starts_with(prefix, "nvptx64-"))
+        return span_of_string(TRIPLE_NVPTX);
+    if (span_starts_with(prefix, "amdgcn-") ||
+        (span_starts_with(prefix, "gfx") && name[3] >= '0' && name[3] <= '9'))
+        return span_of_string(TRIPLE_AMDGPU);
+    if (span_starts_with(prefix, "spirv64-") || (ours && span_contains(prefix, "-linux")))
+        return prefix;
+    return span_of_string(ours ? "unknown" : "");
+}
+
+/* One record without a name would make llvm-profdata drop all others. */
+static int learn_names(struct batches *batches, const struct profile *profile, struct fault *fault)
+{
+    struct set fresh = {0};
+    int error;
+
+    for (size_t i = 0; i < profile->names.members.count; i++)
+        if (set_find(&batches->name_blobs, profile->names.members.items[i]) < 0)
+            cli_need(set_add(&fresh, profile->names.members.items[i]) >= 0);
+    error = name_index_add(&batches->names, &fresh, fault);
+    cli_need(error || !set_add_all(&batches->name_blobs, &fresh));
+    set_free(&fresh);
+    for (size_t i = 0; i < profile->records.count && !error; i++)
+        if (!name_index_find(&batches->names, profile->records.items[i].name_ref))
+            error = fault_set(fault, EINVAL, "a function's name is missing from it");
+    return error;
+}
+
+static int parse(struct reader *reader, struct fault *fault)
+{
+    struct span rest = buffer_span(&reader->bytes);
+    int error = rest.size ? 0 : fault_set(fault, EINVAL, "it is empty");
+
+    while (rest.size && !error) {
+        struct part part = {.bytes = rest};
+
+        error = raw_read(&rest, &part.counts, &reader->stamp, fault);
+        part.bytes.size -= rest.size;
+        cli_need(array_push(&reader->parts, part));
+        if (!error)
+            error = learn_names(reader->batches, &part.counts, fault);
+    }
+    return error;
+}
+
+/* -EEXIST if this file was read before, under any name. */
+static int load(struct reader *reader, const char *path)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC), error = 0;
+    size_t known = reader->inodes.members.count;
+    struct stat status;
+
+    if (fd < 0)
+        return -errno;
+    if (fstat(fd, &status) == 0) {
+        uint64_t identity[] = {status.st_dev, status.st_ino};
+
+        cli_need(set_add(&reader->inodes, span_of(identity, sizeof(identity))) >= 0);
+        error = reader->inodes.members.count == known ? -EEXIST : 0;
+    }
+    buffer_truncate(&reader->bytes, 0);
+    if (!error)
+        error = file_read_all(fd, &reader->bytes);
+    close(fd);
+    return error;
+}
+
+static void load_mapping(struct reader *reader, const char *path)
+{
+    int error;
+
+    buffer_truncate(&reader->name, 0);
+    mapping_path(path, &reader->name);
+    error = file_read(buffer_string(&reader->name), &reader->mapping);
+    if (error && error != -ENOENT)
+        log_warning("cannot read %s: %s", buffer_string(&reader->name), strerror(-error));
+}
+
+static void add_part(struct reader *reader, const char *path, struct span triple,
+                     const struct part *part)
+{
+    struct batches *batches = reader->batches;
+    struct batch fresh = {.ours = reader->stamp.created_ns}, *batch;
+    struct span build_id = triple.size ? (struct span){0} : raw_build_id(part->bytes);
+    long position;
+
+    for (size_t i = 0; !triple.size && i < part->counts.records.count; i++)
+        fresh.fingerprint = fingerprint_add(fresh.fingerprint, &part->counts.records.items[i]);
+    buffer_truncate(&reader->key, 0);
+    buffer_append(&reader->key,
+                  (uint64_t[]){part->counts.version, fresh.ours, fresh.fingerprint,
+                               hash_bytes(0, buffer_span(&reader->mapping))},
+                  4 * sizeof(uint64_t));
+    buffer_append_span(&reader->key, triple.size ? triple : build_id);
+    /* Each of these may yet turn out to repeat one of ours. */
+    if (triple.size && !fresh.ours)
+        buffer_append_string(&reader->key, path);
+    position = set_add(&batches->keys, buffer_span(&reader->key));
+    cli_need(position >= 0 && !reader->key.failed);
+
+    if ((size_t)position == batches->list.count) {
+        fresh.path = strdup(path);
+        fresh.triple = triple.size ? strndup((const char *)triple.data, triple.size) : NULL;
+        buffer_append_span(&fresh.mapping, buffer_span(&reader->mapping));
+        buffer_append_span(&fresh.build_id, build_id);
+        cli_need(fresh.path && (fresh.triple || !triple.size) && !fresh.mapping.failed &&
+                 array_push(&batches->list, fresh));
+    }
+    batch = &batches->list.items[position];
+    batch->file_count++;
+    if (batches->keep_raw && !triple.size) {
+        buffer_append_span(&batch->raw, part->bytes);
+        buffer_align(&batch->raw, 8);
+    }
+    cli_need(!profile_add(&batch->counts, &part->counts) && !batch->raw.failed);
+}
+
+static void read_file(struct reader *reader, const char *path)
+{
+    struct fault fault = {0};
+    int error = load(reader, path);
+
+    if (!error)
+        error = parse(reader, &fault);
+    if (error && error != -EEXIST) {
+        progress_clear();
+        log_warning("skipping %s: %s", path, fault_text(&fault, error));
+    } else if (!error) {
+        struct span triple = triple_of(path, reader->stamp.created_ns);
+
+        buffer_truncate(&reader->mapping, 0);
+        if (triple.size && reader->batches->keep_mappings)
+            load_mapping(reader, path);
+        for (size_t i = 0; i < reader->parts.count; i++)
+            if (reader->parts.items[i].counts.records.count)
+                add_part(reader, path, triple, &reader->parts.items[i]);
+        if (reader->stamp.unfinished && ++reader->batches->unfinished <= 3) {
+            progress_clear();
+            log_warning("%s is marked unfinished: a program or kernel did not run to its end, so "
+                        "counts may be too low",
+                        path);
+        }
+    }
+    while (reader->parts.count)
+        profile_free(&reader->parts.items[--reader->parts.count].counts);
+}
+
+static void batch_free(struct batch *batch)
+{
+    free(batch->path);
+    free(batch->triple);
+    profile_free(&batch->counts);
+    buffer_free(&batch->mapping);
+    buffer_free(&batch->build_id);
+    buffer_free(&batch->raw);
+}
+
+static struct span function_key(const struct batch *batch, size_t record, uint64_t *key)
+{
+    *key = fingerprint_add(hash_bytes(0, span_of_string(batch->triple)),
+                           &batch->counts.records.items[record]);
+    return span_of(key, sizeof(*key));
+}
+
+/* libomptarget and HIP write device counts too when the host is instrumented: the same counts. */
+static void drop_repeats(struct batches *batches)
+{
+    struct set ours = {0};
+    size_t kept = 0;
+    uint64_t key;
+
+    for (size_t i = 0; i < batches->list.count; i++)
+        for (size_t j = 0;
+             batches->list.items[i].ours && j < batches->list.items[i].counts.records.count; j++)
+            cli_need(set_add(&ours, function_key(&batches->list.items[i], j, &key)) >= 0);
+    for (size_t i = 0; i < batches->list.count; i++) {
+        struct batch *batch = &batches->list.items[i];
+        bool repeats = false;
+
+        for (size_t j = 0; batch->triple && !batch->ours && j < batch->counts.records.count; j++)
+            repeats |= set_find(&ours, function_key(batch, j, &key)) >= 0;
+        if (repeats) {
+            log_warning("skipping %s: LLVM's runtime wrote it, and gpuprof's profile has the same "
+                        "functions",
+                        batch->path);
+            batch_free(batch);
+        } else {
+            batches->list.items[kept++] = *batch;
+        }
+    }
+    batches->list.count = kept;
+    set_free(&ours);
+}
+
+bool batches_read(struct batches *batches)
+{
+    struct reader reader = {.batches = batches};
+    size_t count = batches->paths.members.count;
+
+    for (size_t i = 0; i < count; i++) {
+        progress_show("reading profiles", i, count);
+        read_file(&reader, set_string(&batches->paths, i));
+    }
+    progress_clear();
+    if (batches->unfinished > 3)
+        log_warning("%zu profiles in all are marked unfinished", batches->unfinished);
+    drop_repeats(batches);
+
+    set_free(&reader.inodes);
+    buffer_free(&reader.bytes);
+    buffer_free(&reader.mapping);
+    buffer_free(&reader.key);
+    buffer_free(&reader.name);
+    free(reader.parts.items);
+    if (!batches->list.count && count)
+        log_warning("no usable profile among %zu file%s", count, plural(count));
+    return batches->list.count;
+}
+
+void batches_free(struct batches *batches)
+{
+    for (size_t i = 0; i < batches->list.count; i++)
+        batch_free(&batches->list.items[i]);
+    free(batches->list.items);
+    name_index_free(&batches->names);
+    set_free(&batches->paths);
+    set_free(&batches->keys);
+    set_free(&batches->name_blobs);
+}

@@ -1,0 +1,271 @@
+/* gpuprof doctor: tries each part of a profiling run, and says how to mend what fails. */
+#include "cli/doctor.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/set.h"
+#include "cli/cli.h"
+#include "cli/llvm.h"
+#include "cli/terminal.h"
+
+#define PROBE_SECONDS 30
+
+static const char help[] = "Usage: gpuprof doctor [COMPILER]...\n"
+                           "Check the installation, the drivers and devices, LLVM's tools, and "
+                           "each COMPILER or else each\n"
+                           "clang on PATH. The exit status is 1 if there is a problem.\n"
+                           "\n"
+                           "  -h, --help  show this help\n";
+
+#ifndef LIBDIR_FROM_BINDIR
+#define LIBDIR_FROM_BINDIR "../lib"
+#endif
+#ifndef HAVE_CUDA
+#define HAVE_CUDA 0
+#endif
+#ifndef HAVE_HSA
+#define HAVE_HSA 0
+#endif
+
+/* Small compilations that need no vendor's headers. */
+static const struct trial {
+    const char *what, *source, *fix;
+    const char *options[8];
+} trials[] = {
+    {"host code",
+     "int main(void) { return 0; }",
+     "install its profile runtime (Debian: libclang-rt-N-dev)",
+     {"-x", "c++"}},
+    {"CUDA",
+     "__attribute__((global)) void kernel(int *p) { if (*p) *p = 2; }",
+     "for CUDA, use clang 22 or 23, with the toolkit's ptxas on PATH",
+     {"-x", "cuda", "-c", "--offload-device-only", "--offload-arch=sm_80", "-nogpuinc", "-nogpulib",
+      "-Wno-unknown-cuda-version"}},
+    {"HIP",
+     "__attribute__((global)) void kernel(int *p) { if (*p) *p = 2; }",
+     "for HIP, install the lld of the same release",
+     {"-x", "hip", "-c", "--offload-device-only", "--offload-arch=gfx90a", "-nogpuinc",
+      "-nogpulib"}},
+};
+
+static bool has_problem;
+
+void doctor_say(enum verdict verdict, const char *fix, const char *format, ...)
+{
+    static const char *const labels[] = {"ok     ", "absent ", "PROBLEM"};
+    static const enum colour colours[] = {COLOUR_GREEN, COLOUR_YELLOW, COLOUR_RED};
+    va_list arguments;
+    char text[1024];
+
+    va_start(arguments, format);
+    vsnprintf(text, sizeof(text), format, arguments);
+    va_end(arguments);
+    fputs("  ", stdout);
+    print_in_colour(stdout, colours[verdict], labels[verdict]);
+    fputs("  ", stdout);
+    print_safely(stdout, text);
+    printf("%s%s\n", fix ? "\n           fix: " : "", fix ? fix : "");
+    fflush(stdout);
+    has_problem |= verdict == VERDICT_PROBLEM;
+}
+
+static void run_apart(void (*probe)(void), const char *what)
+{
+    int status = 0;
+    pid_t child;
+
+    fflush(stdout);
+    child = fork();
+    if (!child) {
+        has_problem = false;
+        alarm(PROBE_SECONDS);
+        dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
+        probe();
+        _exit(has_problem);
+    }
+    if (child < 0 || waitpid(child, &status, 0) < 0 || WIFSIGNALED(status))
+        doctor_say(VERDICT_PROBLEM, "install it again", "%s crashed or hung when tried", what);
+    has_problem |= status != 0;
+}
+
+static void probe_library(void)
+{
+    static const char *const folders[] = {LIBDIR_FROM_BINDIR, "../lib"};
+    struct buffer path = {0};
+    char *real = NULL;
+
+    for (size_t i = 0; i < COUNT_OF(folders) && !real; i++) {
+        buffer_truncate(&path, 0);
+        process_own_folder(&path);
+        buffer_printf(&path, "/%s/libgpuprof.so", folders[i]);
+        real = realpath(buffer_string(&path), NULL);
+    }
+    if (real && dlopen(real, RTLD_NOW))
+        doctor_say(VERDICT_OK, NULL, "%s", real);
+    else
+        doctor_say(VERDICT_PROBLEM, "install gpuprof again, and move bin and lib only together",
+                   "libgpuprof.so: %s", real ? dlerror() : "not found beside this program");
+    free(real);
+    buffer_free(&path);
+}
+
+static void check_back_end(const char *name, bool built, const char *fix)
+{
+    doctor_say(built ? VERDICT_OK : VERDICT_ABSENT, built ? NULL : fix, "%s back end%s", name,
+               built ? "" : ": not built");
+}
+
+static bool find_sibling(const char *name, const char *fix, struct buffer *path)
+{
+    bool found;
+
+    process_own_folder(path);
+    buffer_printf(path, "/%s", name);
+    found = access(buffer_string(path), X_OK) == 0;
+    doctor_say(found ? VERDICT_OK : VERDICT_PROBLEM, found ? NULL : fix, "%s%s",
+               buffer_string(path), found ? "" : " is missing");
+    return found;
+}
+
+static void check_tool(const char *name)
+{
+    struct llvm_tool tool = {0};
+    struct fault fault = {0};
+    const char *fix;
+
+    if (llvm_find(name, INT_MAX, &tool, &fault)) {
+        char *advice = strstr(fault.text, "; ");
+
+        fix = advice ? advice + 2 : "unset that variable";
+        if (advice)
+            *advice = 0;
+        doctor_say(VERDICT_PROBLEM, fix, "%s", fault.text);
+    } else if (!llvm_ask_release(buffer_string(&tool.path))) {
+        doctor_say(VERDICT_PROBLEM, "install it again", "%s does not run",
+                   buffer_string(&tool.path));
+    } else {
+        doctor_say(VERDICT_OK, NULL, "%s: LLVM %d", buffer_string(&tool.path), tool.release);
+    }
+    buffer_free(&tool.path);
+}
+
+static void try_compiler(const char *launcher, const char *compiler, const struct trial *trial)
+{
+    struct command command = {0};
+    struct buffer messages = {0};
+    struct scratch source = {0};
+    bool works = scratch_create(&source, span_of_string(trial->source));
+
+    command_add_all(&command, launcher, compiler, "-fprofile-instr-generate", "-fcoverage-mapping",
+                    NULL);
+    for (size_t i = 0; i < COUNT_OF(trial->options) && trial->options[i]; i++)
+        command_add(&command, trial->options[i]);
+    command_add_all(&command, source.path, "-o", "/dev/null", NULL);
+    works = works && !command_run(&command, &messages, &messages);
+    if (works)
+        doctor_say(VERDICT_OK, NULL, "%s instruments %s", compiler, trial->what);
+    else
+        doctor_say(VERDICT_ABSENT, trial->fix, "%s cannot instrument %s: %.*s", compiler,
+                   trial->what, (int)strcspn(buffer_string(&messages), "\n"),
+                   buffer_string(&messages));
+    scratch_close(&source);
+    command_free(&command);
+    buffer_free(&messages);
+}
+
+/* False if it is no clang that we could use. */
+static bool check_compiler(const char *launcher, const char *compiler)
+{
+    int release = llvm_ask_release(compiler);
+
+    if (release < LLVM_OLDEST)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(trials); i++)
+        try_compiler(launcher, compiler, &trials[i]);
+    return true;
+}
+
+static bool check_if_new(const char *launcher, const char *name, struct set *seen)
+{
+    struct buffer path = {0};
+    char *real = process_find_program(name, &path) ? NULL : realpath(buffer_string(&path), NULL);
+    bool usable =
+        real && set_find(seen, span_of_string(real)) < 0 && check_compiler(launcher, name);
+
+    cli_need(!real || set_add(seen, span_of_string(real)) >= 0);
+    free(real);
+    buffer_free(&path);
+    return usable;
+}
+
+static void check_compilers(const char *launcher, char **named)
+{
+    static const char fix[] =
+        "install clang 22 or 23 (Debian: clang-22); code from other compilers "
+        "can be counted with gpuprof-exec --instrument";
+    struct set seen = {0};
+    bool found = *named;
+    char name[32];
+
+    for (char **compiler = named; *compiler; compiler++)
+        if (!check_compiler(launcher, *compiler))
+            doctor_say(VERDICT_PROBLEM, fix, "%s is missing, or is not clang %d or later",
+                       *compiler, LLVM_OLDEST);
+    for (int release = LLVM_NEWEST_NAME; !*named && release >= LLVM_OLDEST; release--) {
+        snprintf(name, sizeof(name), "clang++-%d", release);
+        found |= check_if_new(launcher, name, &seen);
+    }
+    if (!*named) {
+        found |= check_if_new(launcher, "clang++", &seen);
+        found |= check_if_new(launcher, "amdclang++", &seen);
+    }
+    if (!found)
+        doctor_say(VERDICT_ABSENT, fix, "no clang %d or later is on PATH", LLVM_OLDEST);
+    set_free(&seen);
+}
+
+int doctor_main(int argc, char **argv)
+{
+    static const struct option options[] = {{"help", no_argument, NULL, 'h'}, {0}};
+    int option = cli_next_option(argc, argv, "h", options);
+    struct buffer exec = {0}, launcher = {0};
+    bool has_launcher;
+
+    if (option == 'h')
+        fputs(help, stdout);
+    if (option != -1)
+        return option == 'h' ? EXIT_SUCCESS : EXIT_USAGE;
+
+    puts(PACKAGE_STRING);
+    run_apart(probe_library, "libgpuprof.so");
+    find_sibling("gpuprof-exec", "install gpuprof again", &exec);
+    has_launcher = find_sibling("gpuprof-cc",
+                                "configure gpuprof with --with-llvm=PREFIX (Debian: "
+                                "llvm-22-dev) and install it again",
+                                &launcher);
+    check_back_end("CUDA", HAVE_CUDA, "configure gpuprof with --with-cuda=PREFIX");
+    check_back_end("HSA", HAVE_HSA, "configure gpuprof with --with-hsa=PREFIX");
+    check_back_end("OpenMP CPU device", true, NULL);
+
+    puts("Drivers and devices");
+    run_apart(doctor_probe_nvidia, "the NVIDIA driver");
+    run_apart(doctor_probe_amd, "the AMD runtime");
+
+    puts("LLVM's tools");
+    check_tool("llvm-profdata");
+    check_tool("llvm-cov");
+
+    if (has_launcher) {
+        puts("Compilers");
+        check_compilers(buffer_string(&launcher), argv + optind);
+    }
+    buffer_free(&exec);
+    buffer_free(&launcher);
+    return has_problem ? EXIT_FAILURE : EXIT_SUCCESS;
+}

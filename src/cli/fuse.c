@@ -1,0 +1,245 @@
+#include "cli/fuse.h"
+
+#include "cli/cli.h"
+
+#define NO_FILE UINT32_MAX
+
+struct variant {
+    const struct function *function;
+    ARRAY(uint32_t) files;   /* For each of its files, the fused function's. */
+    ARRAY(uint32_t) sources; /* For each fused region, one more than the position of its own. */
+    /* Each expression's first and second term, once known. */
+    ARRAY(struct value {
+        int64_t terms[2];
+        bool known;
+    })
+    values;
+};
+
+/* Warp and uniform counts cannot be derived from one another, so an expression has none. */
+static struct counter evaluate(struct variant *variant, uint32_t term)
+{
+    const struct function *function = variant->function;
+    uint32_t index = TERM_INDEX(term);
+    struct value *value;
+
+    if (TERM_TAG(term) == TERM_COUNTER && index < function->counters.count)
+        return function->counters.items[index];
+    if (TERM_TAG(term) <= TERM_COUNTER)
+        return (struct counter){0};
+    value = &variant->values.items[index];
+    if (!value->known) {
+        value->known = true; /* Also ends a cycle in damaged input. */
+        for (int i = 0; i < 2; i++)
+            value->terms[i] =
+                (int64_t)evaluate(variant, function->map.expressions.items[index].terms[i]).count;
+    }
+    return (struct counter){.count = TERM_TAG(term) == TERM_SUM
+                                         ? (uint64_t)value->terms[0] + value->terms[1]
+                                         : (uint64_t)value->terms[0] - value->terms[1]};
+}
+
+static bool is_span_of_code(const struct region *region)
+{
+    return region->kind <= REGION_GAP;
+}
+
+/* The innermost region of the variant in which `fused` starts, or NULL. */
+static const struct region *enclosing(const struct variant *variant, const struct region *fused)
+{
+    const struct region_map *map = &variant->function->map;
+    const struct region *best = NULL;
+
+    for (size_t i = 0; i < map->regions.count; i++) {
+        const struct region *region = &map->regions.items[i];
+
+        if (variant->files.items[region->file] != fused->file || !is_span_of_code(region) ||
+            region->kind == REGION_EXPANSION || region->start > fused->start ||
+            region->end <= fused->start)
+            continue;
+        if (!best || region->start > best->start ||
+            (region->start == best->start && region->end >= fused->end && region->end < best->end))
+            best = region;
+    }
+    return best;
+}
+
+static bool is_alike(const struct function *fused, const struct region *a,
+                     const struct function *function, const struct region *b)
+{
+    if (a->start != b->start || a->end != b->end || a->kind != b->kind)
+        return false;
+    if (a->kind == REGION_EXPANSION)
+        return fused->map.files.items[a->details[0]] == function->map.files.items[b->details[0]];
+    if (a->kind == REGION_DECISION)
+        return a->details[1] == b->details[1];
+    return !memcmp(a->details, b->details, sizeof(a->details));
+}
+
+static uint32_t fused_file(struct function *fused, struct variant *variant, uint32_t file)
+{
+    if (variant->files.items[file] == NO_FILE) {
+        variant->files.items[file] = fused->map.files.count;
+        cli_need(array_push(&fused->map.files, variant->function->map.files.items[file]));
+    }
+    return variant->files.items[file];
+}
+
+/* Gives the fused function each region of the variant that it lacks. */
+static void add_regions(struct function *fused, struct variant *variant, size_t most)
+{
+    const struct region_map *map = &variant->function->map;
+
+    cli_need(array_reset(&variant->files, map->files.count) &&
+             array_reset(&variant->sources, most) &&
+             array_reset(&variant->values, map->expressions.count));
+    for (size_t i = 1; i < map->files.count; i++)
+        variant->files.items[i] = NO_FILE;
+    for (size_t i = 0, earlier = fused->map.regions.count; i < map->regions.count; i++) {
+        struct region region = map->regions.items[i];
+        size_t at = 0;
+
+        region.file = fused_file(fused, variant, region.file);
+        while (at < earlier &&
+               (variant->sources.items[at] || fused->map.regions.items[at].file != region.file ||
+                !is_alike(fused, &fused->map.regions.items[at], variant->function, &region)))
+            at++;
+        if (at < earlier && region.kind == REGION_EXPANSION) {
+            variant->files.items[region.details[0]] = fused->map.regions.items[at].details[0];
+        } else if (at == earlier) {
+            if (region.kind == REGION_EXPANSION)
+                region.details[0] = fused_file(fused, variant, region.details[0]);
+            at = fused->map.regions.count;
+            cli_need(array_push(&fused->map.regions, region));
+        }
+        variant->sources.items[at] = i + 1;
+    }
+}
+
+static const struct region *own_region(const struct variant *variant, size_t at)
+{
+    uint32_t source = variant->sources.items[at];
+
+    return source ? &variant->function->map.regions.items[source - 1] : NULL;
+}
+
+/* Gives the region's term a counter of its own, with the sum of both variants' counts there. */
+static void sum_term(struct function *fused, struct variant variants[2], size_t at, int which)
+{
+    struct region *region = &fused->map.regions.items[at];
+    struct counter sum = {0};
+    bool counted = false;
+
+    for (int i = 0; i < 2; i++) {
+        const struct region *own = own_region(&variants[i], at);
+        struct counter part;
+
+        if (!own && is_span_of_code(region))
+            own = enclosing(&variants[i], region);
+        if (!own || own->kind == REGION_SKIPPED)
+            continue;
+        if (region->kind == REGION_SKIPPED)
+            region->kind = REGION_CODE;
+        counted |= own->terms[which] != TERM_ZERO;
+        part = evaluate(&variants[i], own->terms[which]);
+        sum.count += part.count >> 63 ? 0 : part.count;
+        sum.checked_threads += part.checked_threads;
+        sum.converged += part.converged;
+    }
+    region->terms[which] = counted ? TERM_OF_COUNTER(fused->counters.count) : TERM_ZERO;
+    cli_need(!counted || array_push(&fused->counters, sum));
+}
+
+/* A decision's bits end where it says, and start where those of the one before end. */
+static uint32_t decision_size(const struct function *function, uint32_t end)
+{
+    uint32_t start = 0;
+
+    for (size_t i = 0; i < function->map.regions.count; i++) {
+        const struct region *region = &function->map.regions.items[i];
+
+        if (region->kind == REGION_DECISION && region->details[0] < end &&
+            region->details[0] > start)
+            start = region->details[0];
+    }
+    return end - start;
+}
+
+static void sum_decision(struct function *fused, struct variant variants[2], size_t at,
+                         uint32_t *bits)
+{
+    uint32_t size = 0;
+
+    for (int i = 0; i < 2; i++) {
+        const struct function *function = variants[i].function;
+        const struct region *own = own_region(&variants[i], at);
+        uint32_t own_size = own ? decision_size(function, own->details[0]) : 0;
+
+        size = size ? size : own_size;
+        while (fused->bitmap.count * 8 < (size_t)*bits + size)
+            cli_need(array_push(&fused->bitmap, 0));
+        for (uint32_t bit = 0; own && own_size == size && bit < size; bit++) {
+            uint32_t from = own->details[0] - size + bit, to = *bits + bit;
+
+            if (from / 8 < function->bitmap.count &&
+                function->bitmap.items[from / 8] >> from % 8 & 1)
+                fused->bitmap.items[to / 8] |= 1 << to % 8;
+        }
+    }
+    *bits += size;
+    fused->map.regions.items[at].details[0] = *bits;
+}
+
+/* Outer regions first, and a decision before its conditions. */
+static int compare_regions(const void *left, const void *right)
+{
+    const struct region *a = left, *b = right;
+
+    if (a->file != b->file)
+        return a->file < b->file ? -1 : 1;
+    if (a->start != b->start)
+        return a->start < b->start ? -1 : 1;
+    if (a->end != b->end)
+        return a->end > b->end ? -1 : 1;
+    return (int)a->kind - (int)b->kind;
+}
+
+bool function_fuse(struct function *function, const struct function *other)
+{
+    const struct region *a = function->map.regions.items, *b = other->map.regions.items;
+    size_t most = function->map.regions.count + other->map.regions.count;
+    struct variant variants[2] = {{.function = function}, {.function = other}};
+    struct function fused = {
+        .name = function->name,
+        .hash = function->hash,
+        .profiled = function->profiled | other->profiled,
+        .built = function->built | other->built,
+    };
+    uint32_t bits = 0;
+
+    if (a->start != b->start || a->end != b->end)
+        return false;
+    cli_need(array_push(&fused.map.files, function->map.files.items[0]));
+    for (int i = 0; i < 2; i++)
+        add_regions(&fused, &variants[i], most);
+    for (size_t at = 0; at < fused.map.regions.count; at++) {
+        enum region_kind kind = fused.map.regions.items[at].kind;
+
+        if (kind == REGION_DECISION)
+            sum_decision(&fused, variants, at, &bits);
+        else if (kind != REGION_EXPANSION)
+            sum_term(&fused, variants, at, 0);
+        if (kind == REGION_BRANCH || kind == REGION_CONDITION)
+            sum_term(&fused, variants, at, 1);
+    }
+    qsort(fused.map.regions.items, fused.map.regions.count, sizeof(struct region), compare_regions);
+
+    for (int i = 0; i < 2; i++) {
+        free(variants[i].files.items);
+        free(variants[i].sources.items);
+        free(variants[i].values.items);
+    }
+    function_free(function);
+    *function = fused;
+    return true;
+}

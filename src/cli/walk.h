@@ -1,0 +1,23 @@
+/* Finding files in folders. */
+#pragma once
+
+#include "base/set.h"
+
+enum file_type {
+    FILE_OTHER,
+    FILE_PROFILE,
+    FILE_BINARY, /* An ELF executable or shared library. */
+};
+
+/* Judged by the first bytes, or by a name with ".profraw": a torn profile may have none. */
+enum file_type file_type_of(const char *path);
+
+/* False ends the walk. */
+typedef bool (*walk_visit)(const char *path, void *context);
+
+/*
+ * Visits the files in `folder` and below it: the shallowest first, and in order of name. Hidden
+ * files, CMake's own folders and links to folders are passed over. A subfolder that cannot be read
+ * gets a warning unless `quiet`; the result is a negative errno if `folder` itself cannot.
+ */
+int walk_folder(const char *folder, bool quiet, walk_visit visit, void *context);
