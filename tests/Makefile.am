@@ -10,6 +10,7 @@ clean-local: clean-test-cache
 clean-test-cache:
 	rm -rf tests/cache
 
+include tests/cli/Makefile.am
 include tests/drivers/cuda/Makefile.am
 include tests/drivers/kfd/Makefile.am
 include tests/scenarios/Makefile.am

@@ -39,13 +39,17 @@ static struct counter evaluate(struct variant *variant, uint32_t term)
                                          : (uint64_t)value->terms[0] - value->terms[1]};
 }
 
-static bool is_span_of_code(const struct region *region)
+/* Whether it is a stretch of text inside the one that its file starts with. */
+static bool is_inner_text(const struct region_map *map, size_t at)
 {
-    return region->kind <= REGION_GAP;
+    const struct region *region = &map->regions.items[at];
+
+    return region->kind <= REGION_GAP && region->kind != REGION_EXPANSION && at &&
+           region[-1].file == region->file;
 }
 
-/* The innermost region of the variant in which `fused` starts, or NULL. */
-static const struct region *enclosing(const struct variant *variant, const struct region *fused)
+/* The variant's innermost stretch of text at a place in a fused file, or NULL. */
+static const struct region *innermost(const struct variant *variant, uint32_t file, uint64_t place)
 {
     const struct region_map *map = &variant->function->map;
     const struct region *best = NULL;
@@ -53,12 +57,10 @@ static const struct region *enclosing(const struct variant *variant, const struc
     for (size_t i = 0; i < map->regions.count; i++) {
         const struct region *region = &map->regions.items[i];
 
-        if (variant->files.items[region->file] != fused->file || !is_span_of_code(region) ||
-            region->kind == REGION_EXPANSION || region->start > fused->start ||
-            region->end <= fused->start)
+        if (variant->files.items[region->file] != file || region->kind > REGION_GAP ||
+            region->kind == REGION_EXPANSION || region->start > place || region->end <= place)
             continue;
-        if (!best || region->start > best->start ||
-            (region->start == best->start && region->end >= fused->end && region->end < best->end))
+        if (!best || region->start > best->start || region->end < best->end)
             best = region;
     }
     return best;
@@ -85,7 +87,7 @@ static uint32_t fused_file(struct function *fused, struct variant *variant, uint
     return variant->files.items[file];
 }
 
-/* Gives the fused function each region of the variant that it lacks. */
+/* Gives the fused function each region of the variant that it lacks, but for inner text. */
 static void add_regions(struct function *fused, struct variant *variant, size_t most)
 {
     const struct region_map *map = &variant->function->map;
@@ -100,6 +102,8 @@ static void add_regions(struct function *fused, struct variant *variant, size_t 
         size_t at = 0;
 
         region.file = fused_file(fused, variant, region.file);
+        if (is_inner_text(map, i))
+            continue;
         while (at < earlier &&
                (variant->sources.items[at] || fused->map.regions.items[at].file != region.file ||
                 !is_alike(fused, &fused->map.regions.items[at], variant->function, &region)))
@@ -123,31 +127,73 @@ static const struct region *own_region(const struct variant *variant, size_t at)
     return source ? &variant->function->map.regions.items[source - 1] : NULL;
 }
 
-/* Gives the region's term a counter of its own, with the sum of both variants' counts there. */
-static void sum_term(struct function *fused, struct variant variants[2], size_t at, int which)
+/* A new counter with the sum of a term of the variants' regions, either of which may be NULL. */
+static uint32_t sum_terms(struct function *fused, struct variant variants[2],
+                          const struct region *const own[2], int which)
 {
-    struct region *region = &fused->map.regions.items[at];
     struct counter sum = {0};
     bool counted = false;
 
     for (int i = 0; i < 2; i++) {
-        const struct region *own = own_region(&variants[i], at);
-        struct counter part;
+        uint32_t term = own[i] ? own[i]->terms[which] : TERM_ZERO;
+        struct counter part = evaluate(&variants[i], term);
 
-        if (!own && is_span_of_code(region))
-            own = enclosing(&variants[i], region);
-        if (!own || own->kind == REGION_SKIPPED)
-            continue;
-        if (region->kind == REGION_SKIPPED)
-            region->kind = REGION_CODE;
-        counted |= own->terms[which] != TERM_ZERO;
-        part = evaluate(&variants[i], own->terms[which]);
+        counted |= term != TERM_ZERO;
         sum.count += part.count >> 63 ? 0 : part.count;
         sum.checked_threads += part.checked_threads;
         sum.converged += part.converged;
     }
-    region->terms[which] = counted ? TERM_OF_COUNTER(fused->counters.count) : TERM_ZERO;
     cli_need(!counted || array_push(&fused->counters, sum));
+    return counted ? TERM_OF_COUNTER(fused->counters.count - 1) : TERM_ZERO;
+}
+
+/* The first place after `place` where inner text of a fused file starts or ends; else 0. */
+static uint64_t next_edge(const struct variant variants[2], uint32_t file, uint64_t place)
+{
+    uint64_t next = 0;
+
+    for (int i = 0; i < 2; i++) {
+        const struct region_map *map = &variants[i].function->map;
+
+        for (size_t j = 0; j < map->regions.count; j++) {
+            const struct region *region = &map->regions.items[j];
+            uint64_t edge = region->start > place ? region->start : region->end;
+
+            if (variants[i].files.items[region->file] == file && is_inner_text(map, j) &&
+                edge > place && (!next || edge < next))
+                next = edge;
+        }
+    }
+    return next;
+}
+
+/*
+ * The variants' inner regions may cross one another, which llvm-cov cannot follow. So the text is
+ * cut at every edge. A piece is code if a variant's code starts with it, and otherwise a gap.
+ */
+static void add_pieces(struct function *fused, struct variant variants[2], uint32_t file)
+{
+    for (uint64_t start = next_edge(variants, file, 0), end;
+         start && (end = next_edge(variants, file, start)); start = end) {
+        struct region piece = {REGION_SKIPPED, file, start, end, {0}, {0}};
+        const struct region *own[2];
+        bool inner = false;
+
+        for (int i = 0; i < 2; i++) {
+            const struct region_map *map = &variants[i].function->map;
+
+            own[i] = innermost(&variants[i], file, start);
+            inner |= own[i] && is_inner_text(map, own[i] - map->regions.items);
+            if (own[i] && own[i]->kind == REGION_CODE && own[i]->start == start)
+                piece.kind = REGION_CODE;
+            else if (own[i] && own[i]->kind != REGION_SKIPPED && piece.kind != REGION_CODE)
+                piece.kind = REGION_GAP;
+        }
+        if (inner) {
+            piece.terms[0] = sum_terms(fused, variants, own, 0);
+            cli_need(array_push(&fused->map.regions, piece));
+        }
+    }
 }
 
 /* A decision's bits end where it says, and start where those of the one before end. */
@@ -223,15 +269,16 @@ bool function_fuse(struct function *function, const struct function *other)
     for (int i = 0; i < 2; i++)
         add_regions(&fused, &variants[i], most);
     for (size_t at = 0; at < fused.map.regions.count; at++) {
-        enum region_kind kind = fused.map.regions.items[at].kind;
+        const struct region *own[] = {own_region(&variants[0], at), own_region(&variants[1], at)};
+        struct region *region = &fused.map.regions.items[at];
 
-        if (kind == REGION_DECISION)
+        if (region->kind == REGION_DECISION)
             sum_decision(&fused, variants, at, &bits);
-        else if (kind != REGION_EXPANSION)
-            sum_term(&fused, variants, at, 0);
-        if (kind == REGION_BRANCH || kind == REGION_CONDITION)
-            sum_term(&fused, variants, at, 1);
+        for (int which = 0; which < 2; which++)
+            region->terms[which] = sum_terms(&fused, variants, own, which);
     }
+    for (uint32_t file = 0; file < fused.map.files.count; file++)
+        add_pieces(&fused, variants, file);
     qsort(fused.map.regions.items, fused.map.regions.count, sizeof(struct region), compare_regions);
 
     for (int i = 0; i < 2; i++) {

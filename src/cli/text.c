@@ -163,6 +163,14 @@ static void print_functions(FILE *out, const struct catalog *catalog, size_t top
     free(ranking.rows.items);
 }
 
+/* Braces and #if lines take the count of what surrounds them. */
+static bool is_filler(const char *source)
+{
+    if (*source == '#')
+        return !strstr(source, "define ");
+    return *source && !source[strspn(source, "{}; ")];
+}
+
 static void print_lines(FILE *out, const struct coverage *coverage, size_t top)
 {
     struct ranking ranking = {0};
@@ -178,7 +186,7 @@ static void print_lines(FILE *out, const struct coverage *coverage, size_t top)
         const struct line_count *line = &coverage->lines.items[ranking.rows.items[i].position];
         char *source = text_source_line(line->path, line->line);
 
-        if (!*source || source[strspn(source, "{}; ")]) {
+        if (!is_filler(source)) {
             grid_add_count(&grid, line->count);
             grid_add(&grid, COLOUR_NONE, "%s:%" PRIu32, text_short_path(line->path), line->line);
             grid_add(&grid, COLOUR_NONE, "%s", source);
