@@ -28,6 +28,8 @@ include src/core/Makefile.am
 
 BACK_ENDS =
 include src/cuda/Makefile.am
+include src/hsa/Makefile.am
+include src/omphost/Makefile.am
 include src/preload/Makefile.am
 include src/cli/Makefile.am
 include scripts/Makefile.am

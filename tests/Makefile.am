@@ -14,3 +14,4 @@ include tests/cli/Makefile.am
 include tests/drivers/cuda/Makefile.am
 include tests/drivers/kfd/Makefile.am
 include tests/scenarios/Makefile.am
+include tests/offload/Makefile.am

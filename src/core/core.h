@@ -39,6 +39,9 @@ void core_note_uninstrumented(const char *name);
 /* Says, once for each name and reason, that an image's counts are missing, and marks the run. */
 void core_skip(const char *name, const char *reason);
 
+/* Says once that an image's counts will mislead, and marks the run. `flaw` follows the name. */
+void core_note_flaw(const char *name, const char *flaw);
+
 /* Says once why counts are incomplete (a kernel still runs), and marks the run. */
 void core_note_partial(const char *reason);
 

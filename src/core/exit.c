@@ -26,7 +26,7 @@ void core_flush(void)
     for (struct output *output = state->outputs; output; output = output->next) {
         struct fault fault = {0};
 
-        if (!output->changed)
+        if (!output->changed && !output_was_overwritten(output))
             continue;
         if (output_write(output, state->unfinished, &fault)) {
             failure = fault;

@@ -183,5 +183,18 @@ int output_write(struct output *output, bool unfinished, struct fault *fault)
                          fault_text(fault, error));
     remember_written(output);
     output->changed = false;
+    stat(buffer_string(&output->path), &output->stored);
     return 0;
+}
+
+/* gpuprof's own writers never change a file in place. */
+bool output_was_overwritten(const struct output *output)
+{
+    const struct stat *then = &output->stored;
+    struct stat now;
+
+    return output->path.size && stat(buffer_string(&output->path), &now) == 0 &&
+           file_same(&now, then) &&
+           (now.st_size != then->st_size || now.st_mtim.tv_sec != then->st_mtim.tv_sec ||
+            now.st_mtim.tv_nsec != then->st_mtim.tv_nsec);
 }

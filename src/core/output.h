@@ -1,7 +1,7 @@
 /* This process's totals for one triple and kind of profile, and the file that they go to. */
 #pragma once
 
-#include "base/buffer.h"
+#include "base/file.h"
 #include "profile/store.h"
 
 struct output {
@@ -13,6 +13,7 @@ struct output {
     bool changed;
 
     struct buffer path; /* Empty until the first write. */
+    struct stat stored; /* The file, just after our last write. */
     struct store store;
     enum {
         OUTPUT_SHARED,
@@ -24,6 +25,9 @@ struct output {
 /* Adds `counts`, which may be a difference, to the right output of the list. */
 int output_add(struct output **list, const char *triple, const char *compiled_name,
                const struct profile *counts);
+
+/* libomptarget writes the same name, with one device's counts, and may do so after us. */
+bool output_was_overwritten(const struct output *output);
 
 /* Stores the totals. Failure is explained in `fault`, and a later call tries again. */
 int output_write(struct output *output, bool unfinished, struct fault *fault);

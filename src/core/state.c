@@ -91,6 +91,14 @@ void core_skip(const char *name, const char *reason)
     state_warn_partial(state_get(), line);
 }
 
+void core_note_flaw(const char *name, const char *flaw)
+{
+    char line[1000];
+
+    snprintf(line, sizeof(line), "the device code of %.500s %s", name, flaw);
+    state_warn_partial(state_get(), line);
+}
+
 void core_note_partial(const char *reason)
 {
     struct state *state = state_get();

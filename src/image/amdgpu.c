@@ -75,8 +75,9 @@ const char *amdgpu_find_flaw(struct span code_object)
     if (elf_open(&file, code_object, &(struct fault){0}))
         return NULL;
     if (elf_each_symbol(&file, is_sampler, NULL) > 0)
-        flaw = "counts only a sample of its blocks, so code that ran may show as not run; for exact "
-               "counts, build it with -mllvm -offload-pgo-sampling=0 or with gpuprof-cc";
+        flaw =
+            "counts only a sample of its blocks, so code that ran may show as not run; for exact "
+            "counts, build it with -mllvm -offload-pgo-sampling=0 or with gpuprof-cc";
     else if (lacks_atomics(&file))
         flaw = "does not count atomically, so a whole wave counts as one thread; build it with "
                "-fprofile-update=atomic or with gpuprof-cc";

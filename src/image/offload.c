@@ -79,7 +79,8 @@ bool offload_in_section(const char *name, struct span bytes, struct offload_entr
     struct span id = span_of_string(name);
 
     entry->bytes = bytes;
-    return span_starts_with(id, BUNDLE_MAGIC) && parse_id(span_skip(id, strlen(BUNDLE_MAGIC)), entry);
+    return span_starts_with(id, BUNDLE_MAGIC) &&
+           parse_id(span_skip(id, strlen(BUNDLE_MAGIC)), entry);
 }
 
 static int read_bundle(struct span *bytes, struct offload *offload, struct fault *fault)
@@ -130,7 +131,8 @@ static int read_compressed(struct span *bytes, struct offload *offload, struct f
                          "its compressed offload bundle has version %u and method %u, which this "
                          "gpuprof does not know",
                          version, method);
-    if (!span_take(bytes, version == 1 ? guess_compressed_size(*bytes) : span_uint(*bytes, 8, width),
+    if (!span_take(bytes,
+                   version == 1 ? guess_compressed_size(*bytes) : span_uint(*bytes, 8, width),
                    &whole) ||
         whole.size < header_size)
         return fault_set(fault, EINVAL, "its compressed offload bundle is cut short");

@@ -3,6 +3,7 @@
 
 #include "base/loader.h"
 #include "cuda/hooks.h"
+#include "hsa/start.h"
 
 dlsym_function preload_choose_dlsym(void *handle, const char *name);
 
@@ -16,6 +17,10 @@ preload_choose_dlsym(void *handle, const char *name)
 #ifdef HAVE_CUDA
     if (handle != RTLD_NEXT && name && cuda_hooks_name(name, handle == RTLD_DEFAULT))
         return cuda_hooks_dlsym;
+#endif
+#ifdef HAVE_HSA
+    if (handle != RTLD_NEXT && name && hsa_start_name(name))
+        return hsa_start_dlsym;
 #endif
     (void)handle;
     (void)name;

@@ -6,4 +6,8 @@ UNIT_LIBS = tests/unit/libmain.la src/libcommon.la $(CHECK_LIBS)
 check_PROGRAMS += tests/unit/base
 TESTS += tests/unit/base
 tests_unit_base_LDADD = $(UNIT_LIBS)
+
+check_PROGRAMS += tests/unit/offload
+TESTS += tests/unit/offload
+tests_unit_offload_LDADD = $(UNIT_LIBS) -lz
 endif

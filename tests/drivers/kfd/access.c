@@ -87,7 +87,8 @@ static void run_load(struct wave *wave, const struct instruction *instruction)
     const struct access *access = instruction->operation;
     const struct operand *to = instruction->operands;
 
-    FOR_ACTIVE_LANES (lane, wave) {
+    FOR_ACTIVE_LANES(lane, wave)
+    {
         uint32_t words[4] = {0};
 
         memcpy(words, locate(wave, instruction, to + 1, lane), access->size);
@@ -104,7 +105,8 @@ static void run_store(struct wave *wave, const struct instruction *instruction)
     bool data_first = named(instruction, "buffer_");
     const struct operand *data = &instruction->operands[!data_first];
 
-    FOR_ACTIVE_LANES (lane, wave) {
+    FOR_ACTIVE_LANES(lane, wave)
+    {
         uint32_t words[4] = {0};
 
         for (unsigned i = 0; i < data->words; i++)
@@ -137,7 +139,8 @@ static void run_atomic(struct wave *wave, const struct instruction *instruction)
     const struct operand *from = &instruction->operands[instruction->returns_old];
 
     pthread_mutex_lock(&lock);
-    FOR_ACTIVE_LANES (lane, wave) {
+    FOR_ACTIVE_LANES(lane, wave)
+    {
         void *place = locate(wave, instruction, from, lane);
         uint64_t old = span_uint(span_of(place, access->size), 0, access->size);
         uint64_t new = updated(access->action, old, wave_read(wave, from + 1, lane));

@@ -58,7 +58,8 @@ static void run_vector(struct wave *wave, const struct instruction *instruction)
     const struct operand *from = &instruction->operands[instruction->operand_count - 2];
     uint64_t mask = 0;
 
-    FOR_ACTIVE_LANES (lane, wave) {
+    FOR_ACTIVE_LANES(lane, wave)
+    {
         if (holds(instruction, wave_read(wave, from, lane), wave_read(wave, from + 1, lane)))
             mask |= UINT64_C(1) << lane;
     }

@@ -1,4 +1,5 @@
-/* Runs the work-groups of a kernel one after another, and each one's waves from barrier to barrier. */
+/* Runs the work-groups of a kernel one after another, and each one's waves from barrier to barrier.
+ */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -33,7 +33,7 @@ enum effect {
     X(addc_u32, SCC_IS_CARRY, U32(a) + U32(b) + in.c)                                              \
     X(sub_u32, SCC_IS_CARRY, U32(a) - U32(b))                                                      \
     X(subb_u32, SCC_IS_CARRY, U32(a) - U32(b) - in.c)                                              \
-    X(and, SCC_IF_NONZERO, in.a &in.b)                                                             \
+    X(and, SCC_IF_NONZERO, in.a & in.b)                                                            \
     X(or, SCC_IF_NONZERO, in.a | in.b)                                                             \
     X(xor, SCC_IF_NONZERO, in.a ^ in.b)                                                            \
     X(andn2, SCC_IF_NONZERO, in.a & ~in.b)                                                         \
@@ -150,9 +150,9 @@ bool scalar_prepare(struct instruction *instruction)
         const char *prefix;
         void (*run)(struct wave *wave, const struct instruction *instruction);
     } controls[] = {
-        {"s_branch", run_branch},  {"s_cbranch_", run_branch}, {"s_getpc", run_get_pc},
-        {"s_setpc", run_set_pc},   {"s_swappc", run_swap_pc},  {"s_barrier", run_stop},
-        {"s_endpgm", run_stop},    {"s_sleep", run_sleep},
+        {"s_branch", run_branch}, {"s_cbranch_", run_branch}, {"s_getpc", run_get_pc},
+        {"s_setpc", run_set_pc},  {"s_swappc", run_swap_pc},  {"s_barrier", run_stop},
+        {"s_endpgm", run_stop},   {"s_sleep", run_sleep},
     };
     struct span name = span_skip(span_of_string(instruction->name), strlen("s_"));
 

@@ -6,9 +6,9 @@
 #define F32(input) float_from_bits(in.input)
 
 enum form {
-    PLAIN,      /* to, a, b, c */
-    CARRIES,    /* to, carry out, a, b, carry in: c is the lane's bit, bit 32 the carry. */
-    WIDE,       /* to, an unused carry out, a, b, c */
+    PLAIN,   /* to, a, b, c */
+    CARRIES, /* to, carry out, a, b, carry in: c is the lane's bit, bit 32 the carry. */
+    WIDE,    /* to, an unused carry out, a, b, c */
 };
 
 #define OPERATIONS(X)                                                                              \
@@ -67,6 +67,7 @@ enum form {
     X(cvt_f32_u32, PLAIN, float_bits((float)U32(a)))                                               \
     X(cvt_u32_f32, PLAIN, saturate(F32(a)))                                                        \
     X(rcp_iflag_f32, PLAIN, float_bits(1 / F32(a)))                                                \
+    X(rcp_f32, PLAIN, float_bits(1 / F32(a)))                                                      \
     X(mul_f32, PLAIN, float_bits(F32(a) * F32(b)))
 
 static float float_from_bits(uint32_t bits)
@@ -121,7 +122,8 @@ static void run_operation(struct wave *wave, const struct instruction *instructi
     const struct operand *from = operation->form == PLAIN ? to + 1 : to + 2;
     uint64_t carries = 0;
 
-    FOR_ACTIVE_LANES (lane, wave) {
+    FOR_ACTIVE_LANES(lane, wave)
+    {
         struct inputs in = {wave_read(wave, from, lane), wave_read(wave, from + 1, lane),
                             wave_read(wave, from + 2, lane), lane};
         uint64_t result;

@@ -46,7 +46,7 @@ struct operand {
     enum operand_kind kind;
     unsigned first, words;
     uint64_t constant;
-    uint32_t flipped;           /* The sign bit, for a negated float. */
+    uint32_t flipped;                 /* The sign bit, for a negated float. */
     unsigned field_shift, field_bits; /* The part of the register that SDWA selects, if any. */
 };
 

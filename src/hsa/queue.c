@@ -1,0 +1,157 @@
+#include "hsa/queue.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/roster.h"
+#include "core/core.h"
+
+/* It waits for all earlier packets, then writes the device's caches back. */
+#define BARRIER_HEADER                                                                             \
+    (HSA_PACKET_TYPE_BARRIER_AND << HSA_PACKET_HEADER_TYPE | 1 << HSA_PACKET_HEADER_BARRIER |      \
+     HSA_FENCE_SCOPE_SYSTEM << HSA_PACKET_HEADER_SCACQUIRE_FENCE_SCOPE |                           \
+     HSA_FENCE_SCOPE_SYSTEM << HSA_PACKET_HEADER_SCRELEASE_FENCE_SCOPE)
+
+/* What an idle queue may need to answer, however little time is left. */
+#define ANSWER_NS (NS_PER_SECOND / 10)
+
+struct queue {
+    struct roster_member member;
+    hsa_queue_t *handle;
+    bool single_producer;
+    _Atomic uint64_t finished; /* The packets before this one are known to have ended. */
+};
+
+static struct roster queues = ROSTER_INITIALIZER;
+
+void hsa_queues_add(hsa_queue_t *handle, hsa_queue_type32_t type)
+{
+    struct queue *queue = malloc(sizeof(*queue));
+
+    if (!queue) {
+        core_note_partial("out of memory: kernels that still run at exit will not be waited for");
+        return;
+    }
+    *queue = (struct queue){{.key = (uintptr_t)handle}, handle, type == HSA_QUEUE_TYPE_SINGLE, 0};
+    roster_add(&queues, &queue->member);
+}
+
+/* The cooperative queue is shared: ROCr counts its creations, and so it is listed once for each. */
+void hsa_queues_remove(hsa_queue_t *handle)
+{
+    struct queue *queue;
+
+    do {
+        queue = roster_take(&queues, (uintptr_t)handle);
+        free(queue);
+    } while (!handle && queue);
+}
+
+struct wait {
+    struct queue *queue;
+    uint64_t start, deadline;
+};
+
+/* -ECANCELED if the program is destroying the queue, which ends its kernels. */
+static int pause_briefly(const struct wait *wait)
+{
+    if (wait->queue->member.leaving)
+        return -ECANCELED;
+    if (clock_steady_ns() >= wait->deadline)
+        return -ETIMEDOUT;
+    clock_back_off(wait->start);
+    return 0;
+}
+
+/* A slot is claimed only when it is free, since a claim cannot be taken back. */
+static int claim_slot(const struct wait *wait, uint64_t *index)
+{
+    hsa_queue_t *handle = wait->queue->handle;
+    int error = 0;
+
+    while (!error) {
+        uint64_t read = rocr.hsa_queue_load_read_index_scacquire(handle);
+
+        *index = rocr.hsa_queue_load_write_index_scacquire(handle);
+        if (*index - read >= handle->size)
+            error = pause_briefly(wait);
+        else if (rocr.hsa_queue_cas_write_index_scacq_screl(handle, *index, *index + 1) == *index)
+            break;
+    }
+    return error;
+}
+
+static void submit_barrier(hsa_queue_t *handle, uint64_t index, hsa_signal_t done)
+{
+    hsa_barrier_and_packet_t *packet =
+        (hsa_barrier_and_packet_t *)handle->base_address + index % handle->size;
+
+    /* The device may read the packet as soon as its first word is set. */
+    memset((uint32_t *)packet + 1, 0, sizeof(*packet) - sizeof(uint32_t));
+    packet->completion_signal = done;
+    __atomic_store_n((uint32_t *)packet, BARRIER_HEADER, __ATOMIC_RELEASE);
+    rocr.hsa_signal_store_screlease(handle->doorbell_signal, (hsa_signal_value_t)index);
+}
+
+static int wait_with_barrier(const struct wait *wait, struct fault *fault)
+{
+    hsa_signal_t done;
+    uint64_t index;
+    int error =
+        hsa_api_check(rocr.hsa_signal_create(1, 0, NULL, &done), "hsa_signal_create", fault);
+
+    if (error)
+        return error;
+    error = claim_slot(wait, &index);
+    if (!error) {
+        submit_barrier(wait->queue->handle, index, done);
+        while (!error && rocr.hsa_signal_load_scacquire(done) > 0)
+            error = pause_briefly(wait);
+        if (error)
+            return error; /* The device will still write to the signal. */
+        wait->queue->finished = index + 1;
+    }
+    rocr.hsa_signal_destroy(done);
+    return error;
+}
+
+/*
+ * A sole producer may keep the write index to itself, and a packet of ours would derail it. So all
+ * that can be known is that its last packet has started.
+ */
+static int wait_until_taken(const struct wait *wait, uint64_t end)
+{
+    int error = 0;
+
+    while (!error && rocr.hsa_queue_load_read_index_scacquire(wait->queue->handle) < end)
+        error = pause_briefly(wait);
+    return error;
+}
+
+static int wait_for(struct queue *queue, uint64_t deadline, struct fault *fault)
+{
+    uint64_t end = rocr.hsa_queue_load_write_index_scacquire(queue->handle);
+    struct wait wait = {queue, clock_steady_ns(), deadline};
+    int error;
+
+    if (end == queue->finished)
+        return 0;
+    if (wait.deadline < wait.start + ANSWER_NS)
+        wait.deadline = wait.start + ANSWER_NS;
+    error = queue->single_producer ? wait_until_taken(&wait, end) : wait_with_barrier(&wait, fault);
+    return error == -ECANCELED ? 0 : error;
+}
+
+int hsa_queues_wait(uint64_t deadline, struct fault *fault)
+{
+    int result = 0;
+
+    for (struct queue *queue = NULL; (queue = roster_next(&queues, ROSTER_ANY, queue));) {
+        int error = wait_for(queue, deadline, fault);
+
+        result = result == -ETIMEDOUT || !error ? result : error;
+    }
+    return result;
+}

@@ -1,0 +1,59 @@
+/* The calls with which a program's constructor and exit handler tell libomptarget of its images. */
+#include <dlfcn.h>
+#include <errno.h>
+
+#include "base/loader.h"
+#include "core/program.h"
+#include "omphost/omphost.h"
+
+#define EXPORT __attribute__((visibility("default")))
+
+typedef void (*binary_function)(struct omp_binary *binary);
+
+EXPORT void __tgt_register_lib(struct omp_binary *binary);
+EXPORT void __tgt_unregister_lib(struct omp_binary *binary);
+
+/* Under an RTLD_LOCAL plugin, only the plugin itself leads to its libomptarget. */
+static binary_function find_in_caller(const struct omp_binary *binary, const char *name)
+{
+    const char *file = program_file_at(binary);
+    void *caller = file ? dlopen(file, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    binary_function found;
+
+    if (!caller) {
+        dlerror();
+        return NULL;
+    }
+    found = (binary_function)loader_find(caller, name);
+    dlclose(caller);
+    return found;
+}
+
+static binary_function find_real(const struct omp_binary *binary, const char *name)
+{
+    int saved_errno = errno;
+    binary_function real = (binary_function)loader_find(RTLD_NEXT, name);
+
+    if (!real)
+        real = find_in_caller(binary, name);
+    errno = saved_errno;
+    return real;
+}
+
+void __tgt_register_lib(struct omp_binary *binary)
+{
+    binary_function real = find_real(binary, __func__);
+
+    if (real)
+        real(binary);
+    omphost_register(binary);
+}
+
+void __tgt_unregister_lib(struct omp_binary *binary)
+{
+    binary_function real = find_real(binary, __func__);
+
+    omphost_collect();
+    if (real)
+        real(binary);
+}

@@ -1,0 +1,14 @@
+EXTRA_DIST += tests/programs/hip tests/programs/openmp $(OFFLOAD_TESTS)
+
+OFFLOAD_TESTS = \
+	tests/offload/amd-layouts.sh \
+	tests/offload/containers.sh \
+	tests/offload/hip-teardown.sh \
+	tests/offload/hsa-runtime.sh \
+	tests/offload/openmp-stock.sh
+
+if HAVE_HSA
+if HAVE_LLVM
+TESTS += $(OFFLOAD_TESTS)
+endif
+endif
