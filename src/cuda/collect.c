@@ -107,6 +107,17 @@ static void visit_end(struct visit *visit)
         cuda.cuDevicePrimaryCtxRelease_v2(visit->context->device);
 }
 
+/* The driver refuses to wait for a context in which a stream is capturing, but still copies. */
+static int check_wait(CUresult result, struct fault *fault)
+{
+    if (result != CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED &&
+        result != CUDA_ERROR_STREAM_CAPTURE_INVALIDATED)
+        return cuda_check(result, "wait for its kernels", fault);
+    core_note_partial("a graph capture was still open, so running kernels could not be waited for "
+                      "and the counts may be incomplete");
+    return 0;
+}
+
 /* -EBUSY at the deadline. Drivers before 12.5 can only wait without one. */
 static int wait_for_kernels(const struct visit *visit, uint64_t deadline, struct fault *fault)
 {
@@ -115,7 +126,7 @@ static int wait_for_kernels(const struct visit *visit, uint64_t deadline, struct
     CUevent event;
 
     if (!cuda.cuCtxRecordEvent)
-        return cuda_check(cuda.cuCtxSynchronize(), "wait for its kernels", fault);
+        return check_wait(cuda.cuCtxSynchronize(), fault);
     if (deadline < start + SHORTEST_WAIT_NS)
         deadline = start + SHORTEST_WAIT_NS;
     result = cuda.cuEventCreate(&event, CU_EVENT_DISABLE_TIMING);
@@ -128,8 +139,7 @@ static int wait_for_kernels(const struct visit *visit, uint64_t deadline, struct
         }
         cuda.cuEventDestroy_v2(event);
     }
-    return result == CUDA_ERROR_NOT_READY ? -EBUSY
-                                          : cuda_check(result, "wait for its kernels", fault);
+    return result == CUDA_ERROR_NOT_READY ? -EBUSY : check_wait(result, fault);
 }
 
 static bool lives_in(const struct module *module, const struct context *context)
