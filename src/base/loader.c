@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <sched.h>
-#include <stdlib.h>
 #include <string.h>
 
 #if defined(__x86_64__)
@@ -13,6 +12,8 @@
 #else
 #error "gpuprof supports x86-64 and aarch64"
 #endif
+
+#define MOST_FUNCTIONS 256
 
 enum {
     CLOSED,
@@ -66,13 +67,12 @@ static int find_functions(const struct lazy_library *library, void **found, stru
 int lazy_library_open(struct lazy_library *library, struct fault *fault)
 {
     int closed = CLOSED, error;
-    void **found;
+    void *found[MOST_FUNCTIONS]; /* A hook that failed for want of memory would miss its event. */
 
     if (library->state == OPEN)
         return 0;
-    found = calloc(library->count, sizeof(*found));
-    if (!found)
-        return -ENOMEM;
+    if (library->count > MOST_FUNCTIONS)
+        return fault_set(fault, E2BIG, "too many functions are wanted from %s", library->file);
     /* Threads that race each do the slow part; one publishes. */
     error = find_functions(library, found, fault);
     if (!error && atomic_compare_exchange_strong(&library->state, &closed, PUBLISHING)) {
@@ -81,6 +81,5 @@ int lazy_library_open(struct lazy_library *library, struct fault *fault)
     }
     while (!error && library->state != OPEN)
         sched_yield();
-    free(found);
     return error;
 }

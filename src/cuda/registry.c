@@ -16,6 +16,7 @@ static struct {
     ARRAY(struct module *) modules;
     size_t deferred;
     bool knows_devices;
+    CUcontext missed; /* Could not be recorded, and must not pass for a primary one. */
 } all;
 
 static void lock(void)
@@ -80,6 +81,8 @@ int registry_add_context(CUcontext handle, CUdevice device)
 
     lock();
     context = new_context(handle, device);
+    if (!context || all.missed == handle)
+        all.missed = context ? NULL : handle;
     unlock();
     return context ? 0 : -ENOMEM;
 }
@@ -88,7 +91,7 @@ int registry_add_module(void *handle, CUcontext current, CUdevice device, struct
                         const char *name)
 {
     struct module *module = calloc(1, sizeof(*module));
-    bool added;
+    bool added, missed;
 
     if (!module)
         return -ENOMEM;
@@ -97,8 +100,9 @@ int registry_add_module(void *handle, CUcontext current, CUdevice device, struct
     buffer_append_string(&module->name, name);
 
     lock();
+    missed = current && current == all.missed;
     /* A context that we did not see created is the primary one, or a green context inside it. */
-    if (current && !(module->context = find_context(current)))
+    if (current && !missed && !(module->context = find_context(current)))
         module->context = find_primary(device);
     added =
         !module->name.failed && (module->context || !current) && array_push(&all.modules, module);
@@ -110,7 +114,7 @@ int registry_add_module(void *handle, CUcontext current, CUdevice device, struct
     }
     buffer_free(&module->name);
     free(module);
-    return -ENOMEM;
+    return missed ? 0 : -ENOMEM; /* The loss of the whole context has been reported. */
 }
 
 struct context *registry_pin_context(CUcontext handle)
