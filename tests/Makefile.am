@@ -1,7 +1,7 @@
 # Shell tests find the build and the toolkit through these.
 AM_TESTS_ENVIRONMENT += GPUPROF_TEST_BUILD='$(abs_top_builddir)' GPUPROF_TEST_CUDA='$(CUDA_PREFIX)'; \
 	export GPUPROF_TEST_BUILD GPUPROF_TEST_CUDA;
-EXTRA_DIST += tests/lib
+EXTRA_DIST += tests/lib tests/pack tests/run-pack
 
 check_PROGRAMS += tests/tools/profdump
 tests_tools_profdump_LDADD = src/libcommon.la -lz
@@ -15,3 +15,5 @@ include tests/drivers/cuda/Makefile.am
 include tests/drivers/kfd/Makefile.am
 include tests/scenarios/Makefile.am
 include tests/offload/Makefile.am
+include tests/compiler/Makefile.am
+include tests/counts/Makefile.am

@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2034
+# shellcheck shell=sh disable=SC2030,SC2031,SC2034
 # For tests of CUDA programs: . "${0%/*}/../lib/cuda.sh"
 # A test first has its programs built with `need`, then calls use_device, use_standin or use_gpu.
 # tests/pack runs it up to that call, and the GPU machine runs it from there.
@@ -17,7 +17,8 @@ cudart="-L$cuda/lib64 -lcudart"
 # find_clang 22|23: sets $clang, and in $clang_flags what it needs for CUDA. The fat binaries have
 # PTX, since that is what the stand-in runs.
 find_clang() {
-    clang_flags="--cuda-path=$cuda -Wno-unknown-cuda-version --cuda-include-ptx=all"
+    clang_flags="--cuda-path=$cuda -Wno-unknown-cuda-version --start-no-unused-arguments"
+    clang_flags="$clang_flags --cuda-include-ptx=all --end-no-unused-arguments"
     if [ "$1" = 23 ] && [ -n "${GPUPROF_TEST_CLANG23:-}" ]; then
         clang=$GPUPROF_TEST_CLANG23/bin/clang++
         clang_flags="$clang_flags --no-offload-new-driver"
@@ -65,6 +66,46 @@ use_gpu() {
     start_running gpu
     [ -e /dev/nvidiactl ] || [ -e /dev/dxg ] || skip "no GPU"
 }
+
+# expect_launches N [PROFILE [KERNEL]]: the front-end counts of N launches of work.cu's kernel.
+expect_launches() {
+    expect_counts "${2:-$profile}" "${3:-work}" $((40 * $1)) $((240 * $1)) $((80 * $1))
+}
+
+# undisturbed STATUS [NAME=VALUE]... COMMAND...: runs the command here with the library, and
+# elsewhere without it. Both must end with STATUS and print the same on standard output.
+undisturbed() {
+    profiled "$@"
+    # Starting the real driver is slow, and a quiet success leaves little to compare.
+    ! on_gpu || [ "$1" != 0 ] || [ -s "$out" ] || return 0
+    (
+        mkdir -p "$scratch/bare"
+        cd "$scratch/bare"
+        undisturbed_status=$1
+        shift
+        out=$out.bare err=$err.bare
+        run "$undisturbed_status" env "$@"
+    )
+    expect_same "$out" "$out.bare"
+}
+
+# launches N [NAME=VALUE]... COMMAND...: the command is undisturbed, gpuprof says nothing, and the
+# profile is that of N launches.
+launches() {
+    launches_wanted=$1
+    shift
+    echo "$*"
+    rm -f "$profile"
+    undisturbed 0 "$@"
+    expect_silence
+    expect_launches "$launches_wanted"
+}
+
+# What most scenarios use, once they `need` it.
+PATH=$cache/drive:$PATH
+images=$cache/images-22-frontend
+image=$images/work.fatbin
+apps=$cache/apps
 
 # shellcheck source=tests/lib/recipes.sh
 . "$top/tests/lib/recipes.sh"

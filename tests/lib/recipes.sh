@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2086,SC2154
+# shellcheck shell=sh disable=SC2046,SC2086,SC2154
 # How the programs that CUDA tests `need` are built. The variables are cuda.sh's, and those that
 # hold flags are meant to be split.
 
@@ -29,4 +29,103 @@ make_images() {
     "$cuda/bin/fatbinary" -64 --compress-all --create="$1.zstd.fatbin" "$2" "$3"
     "$cuda/bin/fatbinary" -64 --compress-all --compress-mode=speed --create="$1.lz4.fatbin" "$2" "$3"
     "$cuda/bin/fatbinary" -64 --create="$1.ptx.fatbin" "$3"
+}
+
+mode_flags() {
+    case $1 in
+    frontend) echo "$coverage" ;;
+    mcdc) echo "$coverage -fcoverage-mcdc" ;;
+    ir) echo -fprofile-generate ;;
+    esac
+}
+
+# The flags of a mode, for one side alone.
+only_for() {
+    for flag in $(mode_flags "$2"); do
+        echo "-Xarch_$1 $flag"
+    done
+}
+
+# images-CLANG-MODE: work.cu in every form, and again with its kernel named "other".
+build_images() {
+    for kernel in work other; do
+        cuda_cc "$1" -O2 $(mode_flags "$2") -DWORK=$kernel --cuda-device-only -S \
+            "$programs/work.cu" -o $kernel.ptx
+        make_images $kernel
+    done
+}
+
+# app.cu with device counters alone, linked in each way. The static runtime is the real one or the
+# stand-in's; the shared one is whichever is found when the program starts.
+build_apps() {
+    cuda_cc 22 -O2 $(only_for device frontend) -c "$programs/app.cu" -o app.o
+    cuda_cc 22 -O2 $(only_for device frontend) -DPLUGIN -fPIC -c "$programs/app.cu" -o plugin.o
+    $clang app.o $cudart -o shared
+    $clang -shared plugin.o $cudart -o shared.so
+    for runtime in "gpu $cuda/lib64" "standin $standin"; do
+        set -- "${runtime%% *}" "${runtime#* }/libcudart_static.a"
+        $clang app.o "$2" -ldl -lrt -pthread -o "static.$1"
+        $clang -shared plugin.o "$2" -ldl -lrt -pthread -o "static.$1.so"
+    done
+    strip shared -o stripped
+    rm app.o plugin.o
+}
+
+# mixed-HOST-DEVICE: app.cu with a mode on each side.
+build_mixed() {
+    cuda_cc 22 -O2 $(only_for host "$1") $(only_for device "$2") "$programs/app.cu" $cudart -o app
+}
+
+# Programs and preloads that have no device code.
+build_hosts() {
+    set -- cc -O1 -D_GNU_SOURCE -Wall -Wextra -Werror -isystem "$cuda/include"
+    "$@" "$programs/hosts/plugin-host.c" -o plugin-host
+    for preload in next-tool dlsym-tool failing-malloc; do
+        "$@" -shared -fPIC "$programs/hosts/$preload.c" -o $preload.so
+    done
+}
+
+# units-whole|rdc|shared: three translation units in one program, or one of them in a library.
+build_units() {
+    set -- "$1" -O1 $(only_for device frontend) -fPIC
+    # Nothing but -lineinfo keeps the PTX in a cubin that the linker made.
+    [ "$1" != rdc ] || set -- "$@" -fgpu-rdc -DRELOCATABLE -gline-tables-only
+    linking=$1
+    shift
+    for unit in first second empty; do
+        cuda_cc 22 "$@" -c "$programs/units/$unit.cu" -o $unit.o
+    done
+    case $linking in
+    whole) cuda_cc 22 first.o second.o empty.o $cudart -o app ;;
+    rdc) cuda_cc 22 "$@" --offload-link first.o second.o empty.o $cudart -o app ;;
+    shared)
+        cuda_cc 22 -shared second.o empty.o $cudart -o libsecond.so
+        cuda_cc 22 first.o -L. -lsecond -Wl,-rpath,\$ORIGIN $cudart -o app
+        ;;
+    esac
+    rm ./*.o
+}
+
+# The lines of a profile that the oracle answers for. Only a device has uniform counters.
+subject_counts() {
+    profdump "$1" | sed -n '/^[^ ]*7subject/{s/^[^ ]*[:;]//; s/ uniform .*//; p}' | sort
+}
+
+# counts-PROGRAM-CLANG-MODE-LEVEL[-g|-sm75]: the CUDA program, with the output and the counts that
+# the same source has on the CPU under LLVM's own runtime.
+build_counts() {
+    source=$programs/counts/$1.cu
+    flags="-$4 -isystem $cuda/include/cccl"
+    case ${5:-} in
+    g) flags="$flags -g" ;;
+    sm75) architectures=sm_75 ;;
+    esac
+    cuda_cc "$2" $flags $(only_for device "$3") "$source" $cudart -o app
+    strip app
+    # Promoted counters would be lost in the longjmp that stands for a thread's exit.
+    "$clang" -x c++ "-$4" -fno-exceptions $(mode_flags "$3") -mllvm -do-counter-promotion=false \
+        "$source" -o oracle
+    LLVM_PROFILE_FILE=oracle.profraw ./oracle >output
+    subject_counts oracle.profraw >counts
+    rm oracle
 }

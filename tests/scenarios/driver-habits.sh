@@ -5,7 +5,6 @@
 . "${0%/*}/../lib/cuda.sh"
 need drive plain
 use_device
-PATH=$cache/drive:$PATH
 image=$cache/plain/work.fatbin
 
 prints() {

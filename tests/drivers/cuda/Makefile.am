@@ -17,8 +17,8 @@ tests_drivers_cuda_libsim_la_LIBADD = -lm
 
 if HAVE_CUDA
 # Linked as programs, since libtool would hide the files and not keep their exact names.
-STANDIN_CFLAGS = $(AM_CFLAGS) $(CUDA_CPPFLAGS) -fPIC
-STANDIN_LDFLAGS = $(AM_LDFLAGS) -Wc,-shared -Wl,-Bsymbolic -Wl,-z,nodelete -Wl,-soname,$(@F)
+standin_cflags = $(AM_CFLAGS) $(CUDA_CPPFLAGS) -fPIC
+standin_ldflags = $(AM_LDFLAGS) -Wc,-shared -Wl,-Bsymbolic -Wl,-z,nodelete -Wl,-soname,$(@F)
 
 check_PROGRAMS += tests/drivers/cuda/lib/libcuda.so.1
 tests_drivers_cuda_lib_libcuda_so_1_SOURCES = \
@@ -34,8 +34,8 @@ tests_drivers_cuda_lib_libcuda_so_1_SOURCES = \
 	tests/drivers/cuda/stream.c \
 	tests/drivers/cuda/work.c \
 	tests/drivers/cuda/work.h
-tests_drivers_cuda_lib_libcuda_so_1_CFLAGS = $(STANDIN_CFLAGS)
-tests_drivers_cuda_lib_libcuda_so_1_LDFLAGS = $(STANDIN_LDFLAGS)
+tests_drivers_cuda_lib_libcuda_so_1_CFLAGS = $(standin_cflags)
+tests_drivers_cuda_lib_libcuda_so_1_LDFLAGS = $(standin_ldflags)
 tests_drivers_cuda_lib_libcuda_so_1_LDADD = tests/drivers/cuda/libsim.la src/libcommon.la
 
 STANDIN_RUNTIME = \
@@ -46,11 +46,11 @@ STANDIN_RUNTIME = \
 # A program that is linked to the real runtime runs on this one too: the symbol version is the same.
 check_PROGRAMS += tests/drivers/cuda/lib/libcudart.so.13
 tests_drivers_cuda_lib_libcudart_so_13_SOURCES = $(STANDIN_RUNTIME)
-tests_drivers_cuda_lib_libcudart_so_13_CFLAGS = $(STANDIN_CFLAGS)
+tests_drivers_cuda_lib_libcudart_so_13_CFLAGS = $(standin_cflags)
 tests_drivers_cuda_lib_libcudart_so_13_LDFLAGS = \
 	$(AM_LDFLAGS) -Wc,-shared -Wl,-Bsymbolic -Wl,-soname,$(@F) -Wl,--default-symver
 
 check_LIBRARIES += tests/drivers/cuda/lib/libcudart_static.a
 tests_drivers_cuda_lib_libcudart_static_a_SOURCES = $(STANDIN_RUNTIME)
-tests_drivers_cuda_lib_libcudart_static_a_CFLAGS = $(STANDIN_CFLAGS) -DSTATIC_RUNTIME
+tests_drivers_cuda_lib_libcudart_static_a_CFLAGS = $(standin_cflags) -DSTATIC_RUNTIME
 endif

@@ -108,6 +108,8 @@ static CUresult read_symbols(const struct cubin *cubin, struct program *program)
     bool declare = !program->ptx.size;
     Elf64_Sym symbol;
 
+    if (declare)
+        buffer_append_string(&program->ptx, ".version 8.0\n");
     for (size_t i = 0; symbol_at(cubin, i, &symbol); i++) {
         struct span name = string_at(cubin->names, symbol.st_name);
         int type = ELF64_ST_TYPE(symbol.st_info);

@@ -15,7 +15,7 @@
 #ifdef __CUDA_ARCH__
 #define EXIT_THREAD() asm volatile("exit;" ::: "memory")
 #else
-#define EXIT_THREAD() abort()
+#define EXIT_THREAD() __builtin_trap()
 #endif
 // No branch may depend on these, since the CPU has no neighbours to ask.
 #define BARRIER() __syncthreads()

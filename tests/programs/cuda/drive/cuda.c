@@ -86,6 +86,10 @@ STEP(retain)
 
 STEP(context)
 {
+    CUcontext popped;
+
+    while (cuCtxPopCurrent(&popped) == CUDA_SUCCESS)
+        continue;
     state->context = strcmp(value, "none") == 0 ? NULL : state->contexts[number(value)];
     return cuCtxSetCurrent(state->context);
 }

@@ -1,0 +1,11 @@
+EXTRA_DIST += $(COMPILER_TESTS)
+
+COMPILER_TESTS = \
+	tests/compiler/builds.sh \
+	tests/compiler/diagnostics.sh \
+	tests/compiler/flags.sh \
+	tests/compiler/llvm-tools.sh
+
+if HAVE_CUDA
+TESTS += $(COMPILER_TESTS)
+endif

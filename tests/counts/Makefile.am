@@ -1,0 +1,12 @@
+EXTRA_DIST += $(COUNT_TESTS)
+
+COUNT_TESTS = \
+	tests/counts/clang22.sh \
+	tests/counts/clang23.sh \
+	tests/counts/crowded.sh \
+	tests/counts/long.sh \
+	tests/counts/thrust.sh
+
+if HAVE_CUDA
+TESTS += $(COUNT_TESTS)
+endif

@@ -1,0 +1,58 @@
+#!/bin/sh
+# The ways for a process to end while its images are still loaded.
+# shellcheck source=tests/lib/cuda.sh
+. "${0%/*}/../lib/cuda.sh"
+need drive images-22-frontend apps
+use_device
+require python3
+export STANDIN_TRACE="$scratch/trace"
+
+ends() {
+    ends_status=$1
+    shift
+    for call in module library; do
+        rm -f "$profile" "$STANDIN_TRACE"
+        undisturbed "$ends_status" drive init create $call="$image" "$@"
+        expect_silence
+        expect_launches 1
+        on_gpu || expect_no_line "$STANDIN_TRACE" ' 4 libgpuprof'
+    done
+}
+
+step "return, exit, and exit on a worker"
+ends 0 launch
+ends 7 launch exit=7
+ends 8 launch threads=1 [ context=none exit=8 ] join
+
+step "a kernel that still runs is waited for"
+ends 0 linger=300 launch
+expect_counts "$profile" linger 1
+ends 0 stream linger=300 launch
+launches 1 "$apps/static.$device" nwl
+
+step "a kernel that never ends is not"
+profiled 5 GPUPROF_WAIT=0.3 drive init create module="$image" launch sync linger=100000 exit=5
+expect_message "running"
+expect_launches 1
+
+step "quick_exit, and pthread_exit from main"
+ends 9 launch quick_exit=9
+# The real driver's own threads would keep such a process alive, so a worker ends it.
+ends 6 threads=1 [ sleep=100 launch exit=6 ] pthread_exit
+on_gpu || ends 0 launch pthread_exit
+
+step "_exit and exec keep the status, and never give a wrong count"
+for ending in _exit=4 "exec=exit 4"; do
+    rm -f "$profile"
+    undisturbed 4 drive init create module="$image" launch sync "$ending"
+    [ ! -e "$profile" ] || expect_launches 1
+done
+
+step "Python's workers"
+for method in spawn fork forkserver; do
+    rm -f "$profile"
+    undisturbed 0 python3 -B "$programs/hosts/workers.py" $method "$image"
+    expect_equal "$(cat "$out")" "[0, 0, 0]"
+    # Forked workers leave through _exit.
+    [ $method != spawn ] && [ ! -e "$profile" ] || expect_launches 3
+done

@@ -1,0 +1,26 @@
+#!/bin/sh
+# Threads that load and unload at once, and one that exits in the middle of it.
+# shellcheck source=tests/lib/cuda.sh
+. "${0%/*}/../lib/cuda.sh"
+need drive images-22-frontend
+use_device
+
+step "32 threads, to their end"
+launches 192 drive init create threads=32 [ repeat=3 [ module="$image" launch unload \
+    library="$image" launch unload ] ] join
+
+step "threads with contexts of their own"
+launches 8 drive init library="$image" threads=4 [ repeat=2 [ create launch destroy ] ] join
+
+step "exit while 32 threads are busy"
+rounds="1 5 10 20 35 50 75 100"
+! on_gpu || rounds="20 100"
+for delay in $rounds; do
+    rm -f "$profile"
+    profiled 3 drive init create module="$images/other.fatbin" launch=other sync \
+        threads=32 [ repeat=1000000 [ module="$image" launch unload library="$image" launch unload ] ] \
+        sleep="$delay" exit=3
+    cat "$err"
+    expect_launches 1 "$profile" other
+    expect_equal "$(counts "$profile" work | awk 'NR > 1')" "" "a second record"
+done
