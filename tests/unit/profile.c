@@ -72,7 +72,8 @@ START_TEST(raw_files_have_llvms_layout_and_read_back)
     ck_assert_uint_eq(span_uint(bytes, header + record - 16, 4), 2);
     ck_assert_uint_eq(span_uint(bytes, header + 2 * record + 8, 8), 6);
     /* The value data: its size, one kind, that kind and its sites, and 16 bytes of zeros. */
-    ck_assert_mem_eq(file.data + file.size - 32, ((uint32_t[]){32, 1, 1, 9, 0, 0, 0, 0}), 32);
+    ck_assert(
+        span_equal(span_skip(bytes, file.size - 32), span_of((uint32_t[8]){32, 1, 1, 9}, 32)));
 
     ck_assert_int_eq(raw_read(&bytes, &profile, &stamp, &fault), 0);
     ck_assert_uint_eq(bytes.size, 0);

@@ -20,24 +20,22 @@
 struct cubin {
     const uint8_t *start;
     Elf64_Ehdr header;
-    struct span symbols, names;
+    struct span sections, symbols, names;
 };
 
 static struct span readable(const void *start, uint64_t offset, uint64_t size)
 {
     const void *at = (const void *)((uintptr_t)start + offset);
 
-    return size <= LIMIT_IMAGE_SIZE && memory_readable(at, size) ? span_of(at, size)
-                                                                 : (struct span){0};
+    return at && size <= LIMIT_IMAGE_SIZE && memory_readable(at, size) ? span_of(at, size)
+                                                                       : (struct span){0};
 }
 
 static Elf64_Shdr section_at(const struct cubin *cubin, size_t index)
 {
     Elf64_Shdr section = {0};
 
-    if (index < cubin->header.e_shnum)
-        memcpy(&section, cubin->start + cubin->header.e_shoff + index * sizeof(section),
-               sizeof(section));
+    span_read(cubin->sections, index * sizeof(section), &section, sizeof(section));
     return section;
 }
 
@@ -137,9 +135,10 @@ static CUresult read_cubin(const void *start, struct program *program)
     struct span titles;
 
     if (!span_read(readable(start, 0, sizeof(Elf64_Ehdr)), 0, &cubin.header, sizeof(Elf64_Ehdr)) ||
-        cubin.header.e_machine != EM_CUDA ||
-        !readable(start, cubin.header.e_shoff, cubin.header.e_shnum * sizeof(Elf64_Shdr)).size)
+        cubin.header.e_machine != EM_CUDA)
         return CUDA_ERROR_INVALID_IMAGE;
+    cubin.sections =
+        readable(start, cubin.header.e_shoff, cubin.header.e_shnum * sizeof(Elf64_Shdr));
     titles = contents(&cubin, section_at(&cubin, cubin.header.e_shstrndx));
     for (size_t i = 0; i < cubin.header.e_shnum; i++) {
         Elf64_Shdr section = section_at(&cubin, i);

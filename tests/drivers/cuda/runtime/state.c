@@ -53,7 +53,7 @@ static CUresult open_driver(void)
     __typeof__(&cuGetProcAddress_v2) find = library ? dlsym(library, "cuGetProcAddress_v2") : NULL;
 
     if (!find)
-        return (CUresult)cudaErrorInsufficientDriver;
+        return CUDA_ERROR_NO_DEVICE;
     find("cuGetProcAddress", (void **)&find, 12000, 0, NULL);
 #define FIND(name) find(#name, (void **)&runtime_driver.name, 12000, 0, NULL);
     DRIVER_FUNCTIONS(FIND)
@@ -144,7 +144,7 @@ void __cudaRegisterFatBinaryEnd(void **handle)
 char __cudaInitModule(void **handle)
 {
     (void)handle;
-    return runtime_enter() == CUDA_SUCCESS;
+    return (char)(runtime_enter() == CUDA_SUCCESS);
 }
 
 void __cudaUnregisterFatBinary(void **handle)

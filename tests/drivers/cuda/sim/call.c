@@ -57,13 +57,13 @@ static void print_formatted(const char *format, const uint8_t *arguments)
 {
     size_t offset = 0;
 
-    while (*format) {
+    while (format && *format) {
         size_t length = *format == '%' ? 2 + strspn(format + 1, "0123456789.-+ #lhz") : 0;
         char piece[32], kind = length ? format[length - 1] : '%';
         uint64_t value = 0;
         size_t size;
 
-        if (kind == '%' || !kind) {
+        if (kind == '%' || !kind || !arguments) {
             putchar(*format);
             format += kind && length ? length : 1;
             continue;
@@ -96,11 +96,24 @@ static bool is_function(const struct sim_module *module, uint64_t address)
     return false;
 }
 
+static void enter(struct thread *thread, const struct sim_function *callee,
+                  const struct operand *arguments)
+{
+    struct frame *frame = new_frame(thread, callee);
+
+    if (!frame) {
+        thread_fail(thread, EFAULT, "the stack is full");
+        return;
+    }
+    for (size_t i = 0; i < callee->parameters.count; i++)
+        pass(storage(frame, &callee->parameters.items[i]), storage(thread->frame, &arguments[i]));
+    thread->frame = frame;
+}
+
 void run_call(struct thread *thread, const struct instruction *instruction)
 {
     const struct operand *operands = instruction->operands.items;
     const struct sim_function *callee;
-    struct frame *frame;
     size_t at = 0;
     uint64_t target;
 
@@ -112,16 +125,11 @@ void run_call(struct thread *thread, const struct instruction *instruction)
         run_vprintf(thread, &operands[at + 1]);
     } else if (target == BUILTIN_ASSERTFAIL) {
         thread_fail(thread, EINTR, "an assertion failed");
-    } else if (!is_function(thread->frame->function->module, target) ||
+    } else if (!callee || !is_function(thread->frame->function->module, target) ||
                at + callee->parameters.count >= instruction->operands.count) {
         thread_fail(thread, EFAULT, "a bad call");
-    } else if (!(frame = new_frame(thread, callee))) {
-        thread_fail(thread, EFAULT, "the stack is full");
     } else {
-        for (size_t i = 0; i < callee->parameters.count; i++)
-            pass(storage(frame, &callee->parameters.items[i]),
-                 storage(thread->frame, &operands[at + 1 + i]));
-        thread->frame = frame;
+        enter(thread, callee, &operands[at + 1]);
     }
 }
 

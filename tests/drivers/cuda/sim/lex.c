@@ -66,7 +66,7 @@ void lex_fail(struct lexer *lexer, const char *problem)
     if (!lexer->failed)
         fault_describe(lexer->fault, "%s at \"%.60s\"", problem, (const char *)lexer->token.data);
     lexer->failed = true;
-    lexer->next = "";
+    lexer->next += strlen(lexer->next);
     lex_next(lexer);
 }
 

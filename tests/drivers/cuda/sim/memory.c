@@ -9,12 +9,10 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static ARRAY(struct span) ranges; /* By address. */
 
-void sim_must(bool succeeded)
+void sim_give_up(void)
 {
-    if (!succeeded) {
-        fputs("stand-in: out of memory or threads\n", stderr);
-        abort();
-    }
+    fputs("stand-in: out of memory or threads\n", stderr);
+    abort();
 }
 
 static size_t count_up_to(uint64_t address)

@@ -57,5 +57,7 @@ struct span sim_find(uint64_t address, uint64_t size);
 /* A copy that may overlap in time with a running kernel. */
 void sim_copy(void *to, const void *from, size_t size);
 
+_Noreturn void sim_give_up(void);
+
 /* Test code has no use for running on without memory. */
-void sim_must(bool succeeded);
+#define sim_must(succeeded) ((succeeded) ? (void)0 : sim_give_up())

@@ -1,13 +1,15 @@
-// A block of 1,024 threads may use 64 registers each, and this kernel uses nearly all of them before
-// it has any counters.
+// A block of 1,024 threads may use 64 registers each, and this kernel uses nearly all of them
+// before it has any counters.
 #include "oracle.h"
 
+// clang-format off
 #define EIGHT(step, at)                                                                            \
     step(at) step(at + 1) step(at + 2) step(at + 3) step(at + 4) step(at + 5) step(at + 6)         \
         step(at + 7)
 #define ALL(step)                                                                                  \
     EIGHT(step, 0) EIGHT(step, 8) EIGHT(step, 16) EIGHT(step, 24) EIGHT(step, 32) EIGHT(step, 40)  \
         step(48) step(49) step(50) step(51)
+// clang-format on
 #define COUNT 52
 
 namespace subject

@@ -81,7 +81,7 @@ STEP(retain)
     CUresult status = REACH(cuDevicePrimaryCtxRetain)(&state->context, number(value));
 
     state->contexts[number(value)] = state->context;
-    return status ?: cuCtxSetCurrent(state->context);
+    return (int)(status ?: cuCtxSetCurrent(state->context));
 }
 
 STEP(context)
@@ -113,7 +113,7 @@ STEP(current)
 {
     CUcontext current = NULL;
 
-    return cuCtxGetCurrent(&current) ?: (current == state->context ? 0 : EINVAL);
+    return (int)cuCtxGetCurrent(&current) ?: (current == state->context ? 0 : EINVAL);
 }
 
 STEP(active)
@@ -217,9 +217,9 @@ static int launch(struct state *state, const char *name, unsigned threads, unsig
                           ? cuLibraryGetKernel((CUkernel *)&function, image->library, name)
                           : cuModuleGetFunction(&function, image->module, name);
 
-    return status
-               ?: cuLaunchKernel(function, 1, 1, 1, threads, 1, 1, 0, state->stream,
-                                 (void *[]){&argument}, NULL);
+    return (int)(status
+                     ?: cuLaunchKernel(function, 1, 1, 1, threads, 1, 1, 0, state->stream,
+                                       (void *[]){&argument}, NULL));
 }
 
 STEP(launch)
@@ -249,7 +249,7 @@ static int copy_sum(struct state *state, int *to, size_t size)
     CUresult status = image->library ? cuLibraryGetGlobal(&address, NULL, image->library, "sum")
                                      : cuModuleGetGlobal(&address, NULL, image->module, "sum");
 
-    return status ?: cuCtxSynchronize() ?: cuMemcpyDtoH(to, address, size);
+    return (int)(status ?: cuCtxSynchronize() ?: cuMemcpyDtoH(to, address, size));
 }
 
 STEP(sum)
