@@ -31,6 +31,7 @@ include src/cuda/Makefile.am
 include src/hsa/Makefile.am
 include src/omphost/Makefile.am
 include src/preload/Makefile.am
+include src/cc/Makefile.am
 include src/cli/Makefile.am
 include scripts/Makefile.am
 

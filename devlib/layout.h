@@ -68,7 +68,10 @@ struct gpuprof_plan {
     uint32_t reserved;
 };
 
-/* values[to] += factor * values[from] */
+/* values[to] += factor * values[from], or with this factor, the larger of the two as signed
+ * numbers. */
+#define GPUPROF_STEP_MAXIMUM 0
+
 struct gpuprof_step {
     uint32_t to, from;
     int32_t factor;

@@ -6,9 +6,9 @@
 
 #define COUNT_OF(fixed) (sizeof(fixed) / sizeof((fixed)[0]))
 
-#define ARRAY(type)                                                                                \
+#define ARRAY(...)                                                                                 \
     struct {                                                                                       \
-        type *items;                                                                               \
+        __VA_ARGS__ *items;                                                                        \
         size_t count, capacity;                                                                    \
     }
 

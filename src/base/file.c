@@ -151,6 +151,16 @@ int file_replace(const char *path, struct span contents)
     return error;
 }
 
+int file_overwrite(const char *path, struct span contents)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666), error;
+
+    if (fd < 0)
+        return -errno;
+    error = file_write_all(fd, contents);
+    return close(fd) < 0 && !error ? -errno : error;
+}
+
 int file_make_parents(const char *path)
 {
     char *copy = strdup(path);

@@ -25,6 +25,9 @@ int file_write_temporary(const char *path, struct span contents, struct buffer *
 /* Readers see the old file or the new one, never a part. */
 int file_replace(const char *path, struct span contents);
 
+/* Writes in place, as a compiler does: `path` may be a device or a link. */
+int file_overwrite(const char *path, struct span contents);
+
 /* Creates the folders that lead to `path`. */
 int file_make_parents(const char *path);
 

@@ -1,6 +1,8 @@
 src_libcommon_la_SOURCES += \
 	src/image/amdgpu.c \
 	src/image/amdgpu.h \
+	src/image/cubin.c \
+	src/image/cubin.h \
 	src/image/describe.c \
 	src/image/elf.c \
 	src/image/elf.h \

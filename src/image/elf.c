@@ -12,8 +12,8 @@
     X(elf_version)                                                                                 \
     X(elf_memory)                                                                                  \
     X(elf_end)                                                                                     \
-    X(elf_getshdrnum) X(elf_getshdrstrndx) X(elf_getscn) X(elf_getdata) X(elf_strptr)              \
-        X(gelf_getshdr) X(gelf_getsym)
+    X(elf_getshdrnum)                                                                              \
+    X(elf_getshdrstrndx) X(elf_getscn) X(elf_getdata) X(elf_strptr) X(gelf_getshdr) X(gelf_getsym)
 
 LAZY_LIBRARY(libelf, "libelf.so.1", LIBELF_FUNCTIONS);
 
@@ -132,6 +132,20 @@ int elf_each_symbol(const struct elf_file *file,
             result = visit(file, &symbol, context);
     }
     return result;
+}
+
+bool elf_symbol_at(const struct elf_file *file, size_t table, size_t index,
+                   struct elf_symbol *symbol)
+{
+    Elf_Scn *section = libelf.elf_getscn(file->handle, table);
+    Elf_Data *data = section ? libelf.elf_getdata(section, NULL) : NULL;
+    Elf64_Shdr header;
+
+    if (!data || !libelf.gelf_getshdr(section, &header) ||
+        !libelf.gelf_getsym(data, (int)index, &symbol->entry))
+        return false;
+    symbol->name = libelf.elf_strptr(file->handle, header.sh_link, symbol->entry.st_name);
+    return symbol->name;
 }
 
 bool elf_symbol_bytes(const struct elf_file *file, const struct elf_symbol *symbol,

@@ -43,6 +43,10 @@ int elf_each_symbol(const struct elf_file *file,
                                  void *context),
                     void *context);
 
+/* `table` is the index of the symbol table's section. */
+bool elf_symbol_at(const struct elf_file *file, size_t table, size_t index,
+                   struct elf_symbol *symbol);
+
 /* A symbol's initial value. False if the file does not hold it. */
 bool elf_symbol_bytes(const struct elf_file *file, const struct elf_symbol *symbol,
                       struct span *bytes);

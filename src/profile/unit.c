@@ -161,7 +161,10 @@ static bool run_plan(const struct gpuprof_plan *plan, struct span steps, struct 
         span_read(steps, i * sizeof(step), &step, sizeof(step));
         if (step.to >= plan->value_count || step.from >= plan->value_count)
             return false;
-        values[step.to] += (uint64_t)step.factor * values[step.from];
+        if (step.factor != GPUPROF_STEP_MAXIMUM)
+            values[step.to] += (uint64_t)step.factor * values[step.from];
+        else if ((int64_t)values[step.from] > (int64_t)values[step.to])
+            values[step.to] = values[step.from];
     }
     return true;
 }

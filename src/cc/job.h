@@ -1,0 +1,30 @@
+/* Looking into, and changing, one of the command lines that clang's driver would run. */
+#pragma once
+
+#include "base/process.h"
+
+bool job_has(const struct command *job, const char *word);
+/* The word after the last `option`, or NULL. */
+const char *job_value(const struct command *job, const char *option);
+/* What follows `prefix` in the last word that has it, or NULL. */
+const char *job_joined_value(const struct command *job, const char *prefix);
+
+/* Whether it runs the program of this base name. */
+bool job_runs(const struct command *job, const char *program);
+bool job_is_compiler(const struct command *job);
+/* The triple of a compiler job for a device; NULL for any other job. */
+const char *job_device_triple(const struct command *job);
+/* The file that it writes, or NULL. */
+const char *job_output(const struct command *job);
+
+void job_append(struct command *to, const struct command *from);
+void job_replace(struct command *job, const char *word, const char *replacement);
+/* Sets the word after `option`, adding both if need be. */
+void job_set_value(struct command *job, const char *option, const char *value);
+/* Removes each word that starts with `prefix`, and the `values` words after it. */
+void job_remove(struct command *job, const char *prefix, size_t values);
+
+/* Makes a compiler job take this bitcode file in place of its source. */
+void job_read_bitcode(struct command *job, const char *path);
+/* Stops a compiler job from writing dependency files, diagnostics and the like a second time. */
+void job_drop_side_outputs(struct command *job);

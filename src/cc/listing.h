@@ -1,0 +1,16 @@
+/* What "clang -###" prints: a banner, the driver's diagnostics, and one quoted line for each job.
+ */
+#pragma once
+
+#include "base/process.h"
+
+/* A zeroed listing is empty. */
+struct listing {
+    unsigned clang_major, clang_minor; /* 0 if it is not from clang. */
+    struct buffer diagnostics;
+    ARRAY(struct command) jobs;
+};
+
+/* If `verbose`, the banner and the jobs count as diagnostics, as with clang -v. */
+int listing_parse(struct listing *listing, const char *text, bool verbose);
+void listing_free(struct listing *listing);

@@ -1,0 +1,93 @@
+#include "ptx/rewrite.h"
+
+#include <stdlib.h>
+
+/* Each takes two registers. */
+#define HELD_COUNTERS 6
+
+/* An image is one whole module, or is linked from many relocatable ones. */
+#define SHARD_BUDGET (16 * MIB)
+#define RELOCATABLE_SHARD_BUDGET (MIB / 2)
+
+#define CONSTANT_BANK_SIZE 65536
+
+/* The first PTX with activemask. */
+#define OLDEST_VERSION 62
+
+int rewrite_open(struct rewrite *rewrite, struct span text, const struct ptx_options *options,
+                 struct fault *fault)
+{
+    int error;
+
+    *rewrite = (struct rewrite){.options = options, .fault = fault};
+    error = ptx_parse(&rewrite->module, text, fault);
+    if (error)
+        return error;
+    /* Cluster launch control cancels blocks before they start. */
+    rewrite->whole_grid =
+        rewrite->module.architecture < 100 || !span_contains(text, "clusterlaunchcontrol");
+    rewrite->emitter.module = &rewrite->module;
+    /* The program may need every byte of the constant bank, and other modules share it. */
+    rewrite->emitter.constant_base =
+        !options->relocatable && rewrite->module.constant_bytes < CONSTANT_BANK_SIZE / 4 * 3;
+    return 0;
+}
+
+void rewrite_close(struct rewrite *rewrite)
+{
+    ptx_module_free(&rewrite->module);
+    plan_free(&rewrite->plan);
+    emitter_free(&rewrite->emitter);
+    flow_free(&rewrite->flow);
+    probes_free(&rewrite->probes);
+}
+
+int rewrite_begin_function(struct rewrite *rewrite, const struct function *function)
+{
+    int error = flow_build(&rewrite->flow, &rewrite->module, function,
+                           rewrite->options->relocatable, rewrite->fault);
+
+    return error ? error : probes_start(&rewrite->probes, &rewrite->flow);
+}
+
+int rewrite_count_function(struct rewrite *rewrite)
+{
+    int error =
+        probes_derive(&rewrite->probes, &rewrite->flow, rewrite->whole_grid, &rewrite->plan);
+
+    if (!error)
+        error = probes_hold(&rewrite->probes, &rewrite->flow,
+                            getenv("GP_HELD") ? atoi(getenv("GP_HELD")) : HELD_COUNTERS);
+    return error ? error : emit_function(&rewrite->emitter, &rewrite->flow, &rewrite->probes);
+}
+
+int rewrite_finish_plan(struct rewrite *rewrite, uint64_t plain_size, struct buffer *plan,
+                        struct buffer *declarations)
+{
+    uint64_t budget = rewrite->options->relocatable ? RELOCATABLE_SHARD_BUDGET : SHARD_BUDGET;
+    struct gpuprof_plan header;
+    int error = plan_finish(&rewrite->plan, plain_size, budget, &header, plan);
+
+    if (!error)
+        emit_storage(&rewrite->emitter, &header, declarations);
+    return error ? error : buffer_status(declarations);
+}
+
+int rewrite_write(struct rewrite *rewrite, struct span declarations, struct buffer *out)
+{
+    const struct ptx_module *module = &rewrite->module;
+    struct edits *edits = &rewrite->emitter.edits;
+
+    if (module->version < OLDEST_VERSION)
+        buffer_printf(edits_replace(edits, module->version_token.start, module->version_token.end),
+                      "%d.%d", OLDEST_VERSION / 10, OLDEST_VERSION % 10);
+    buffer_append_span(edits_insert(edits, module->header_end), declarations);
+    for (size_t i = 0; i < module->functions.count; i++) {
+        const struct function *function = &module->functions.items[i];
+        unsigned limit = register_counts_get(rewrite->options->limits, function->name);
+
+        if (limit && function->is_kernel && !function->has_register_bound)
+            buffer_printf(edits_insert(edits, function->body), ".maxnreg %u\n", limit);
+    }
+    return edits_apply(edits, module->text, out);
+}

@@ -1,0 +1,194 @@
+#include "ptx/tune.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "ptx/rewrite.h"
+
+#define ID_SIZE 16
+
+struct increment {
+    const struct statement *statement;
+    uint32_t counter;
+    int32_t step; /* 0 if it is `operand`. */
+    struct span operand;
+};
+
+struct tuner {
+    struct rewrite rewrite;
+    const struct variable *counts;
+    ARRAY(struct increment) increments;
+};
+
+static bool parse_increment(const struct tuner *tuner, struct lexer *operands,
+                            struct increment *increment)
+{
+    uint64_t offset = 0, step;
+
+    if (!lexer_accept(operands, '[') ||
+        !span_equal(lexer_text(operands, lexer_next(operands)), tuner->counts->name) ||
+        !lexer_accept(operands, '+') || !lexer_number(operands, &offset) ||
+        !lexer_accept(operands, ']') || !lexer_accept(operands, ',') || offset % 8 ||
+        offset >= tuner->counts->size)
+        return false;
+    increment->counter = offset / 8;
+    increment->operand = lexer_text(operands, lexer_peek(operands));
+    if (!lexer_number(operands, &step))
+        lexer_accept(operands, TOKEN_WORD);
+    else if (step <= INT32_MAX)
+        increment->step = (int32_t)step;
+    return lexer_accept(operands, ';');
+}
+
+/* Takes the increments out, and has the rest of the code find the counts through the base. */
+static int find_increments(struct tuner *tuner, const struct function *function)
+{
+    struct ptx_module *module = &tuner->rewrite.module;
+    struct emitter *emitter = &tuner->rewrite.emitter;
+
+    tuner->increments.count = 0;
+    for (uint32_t i = 0; i < function->statement_count; i++) {
+        struct statement *statement = &module->statements.items[function->first_statement + i];
+        struct increment increment = {.statement = statement};
+        struct span opcode, destination;
+        struct lexer operands;
+
+        if (statement->kind != STATEMENT_PLAIN || statement_is_guarded(statement))
+            continue;
+        opcode = ptx_opcode(module, statement, &operands);
+        if (span_is(opcode, "red.global.add.u64") &&
+            parse_increment(tuner, &operands, &increment)) {
+            statement->removed = true;
+            edits_replace(&emitter->edits, statement->start, statement->end);
+            if (!array_push(&tuner->increments, increment))
+                return -ENOMEM;
+        } else if (span_is(opcode, "mov.u64")) {
+            destination = lexer_text(&operands, lexer_next(&operands));
+            if (lexer_accept(&operands, ',') &&
+                span_equal(lexer_text(&operands, lexer_next(&operands)), tuner->counts->name) &&
+                lexer_accept(&operands, ';'))
+                emit_load_base(emitter, destination,
+                               edits_replace(&emitter->edits, statement->start, statement->end));
+        }
+    }
+    return 0;
+}
+
+static uint32_t block_of(const struct rewrite *rewrite, const struct statement *statement)
+{
+    return rewrite->flow.block_of.items[statement - rewrite->module.statements.items -
+                                        rewrite->flow.function->first_statement];
+}
+
+static int tune_function(struct tuner *tuner, const struct function *function)
+{
+    struct rewrite *rewrite = &tuner->rewrite;
+    int error = find_increments(tuner, function);
+
+    if (error || !tuner->increments.count || (error = rewrite_begin_function(rewrite, function)))
+        return error;
+    for (size_t i = 0; i < tuner->increments.count; i++) {
+        const struct increment *increment = &tuner->increments.items[i];
+        struct probe sum = {
+            .arc = block_of(rewrite, increment->statement),
+            .kind = PROBE_SUM,
+            .statement = increment->statement,
+            .operand = increment->operand,
+        };
+
+        if (increment->step)
+            rewrite->probes.wanted.items[sum.arc] = true;
+        else
+            plan_add(&rewrite->plan, plan_counter(increment->counter),
+                     probes_add(&rewrite->probes, sum, &rewrite->plan));
+    }
+    error = rewrite_count_function(rewrite);
+    for (size_t i = 0; !error && i < tuner->increments.count; i++) {
+        const struct increment *increment = &tuner->increments.items[i];
+        struct term term = rewrite->probes.terms.items[block_of(rewrite, increment->statement)];
+
+        term.factor *= increment->step;
+        plan_add(&rewrite->plan, plan_counter(increment->counter), term);
+    }
+    return error;
+}
+
+static int write_unit(struct tuner *tuner, struct buffer *out)
+{
+    struct rewrite *rewrite = &tuner->rewrite;
+    struct buffer plan = {0}, declarations = {0};
+    int error = rewrite_finish_plan(rewrite, tuner->counts->size, &plan, &declarations);
+
+    buffer_printf(&declarations, ".weak .global .align 8 .u32 " GPUPROF_PLAN_PREFIX "%s[%zu] = {",
+                  rewrite->emitter.id, plan.size / 4);
+    for (size_t at = 0; at < plan.size; at += 4) {
+        buffer_append_decimal(&declarations, span_uint(buffer_span(&plan), at, 4));
+        buffer_append_string(&declarations, at + 4 < plan.size ? "," : "};\n");
+    }
+    edits_replace(&rewrite->emitter.edits, tuner->counts->start, tuner->counts->end);
+    if (!error)
+        error = buffer_status(&declarations);
+    if (!error)
+        error = rewrite_write(rewrite, buffer_span(&declarations), out);
+    buffer_free(&plan);
+    buffer_free(&declarations);
+    return error;
+}
+
+/* The first unit that has counts but no plan. */
+static const struct variable *find_untuned(const struct ptx_module *module)
+{
+    for (size_t i = 0; i < module->variables.count; i++) {
+        const struct variable *counts = &module->variables.items[i];
+        struct span id = span_skip(counts->name, strlen(GPUPROF_COUNTS_PREFIX));
+        const struct variable *next = i + 1 < module->variables.count ? counts + 1 : counts;
+
+        /* Tuning declares the base right after the counts. */
+        if (span_starts_with(counts->name, GPUPROF_COUNTS_PREFIX) && id.size == ID_SIZE &&
+            !span_starts_with(next->name, GPUPROF_BASE_PREFIX))
+            return counts;
+    }
+    return NULL;
+}
+
+/* 1 if a unit was tuned into `out`, 0 if there was none left. */
+static int tune_one_unit(struct span text, const struct ptx_options *options, struct buffer *out,
+                         struct fault *fault)
+{
+    struct tuner tuner = {0};
+    const struct ptx_module *module = &tuner.rewrite.module;
+    int error = rewrite_open(&tuner.rewrite, text, options, fault);
+
+    tuner.counts = error ? NULL : find_untuned(module);
+    if (tuner.counts) {
+        span_read(tuner.counts->name, strlen(GPUPROF_COUNTS_PREFIX), tuner.rewrite.emitter.id,
+                  ID_SIZE);
+        for (size_t i = 0; !error && i < module->functions.count; i++)
+            error = tune_function(&tuner, &module->functions.items[i]);
+        if (!error)
+            error = write_unit(&tuner, out);
+    }
+    rewrite_close(&tuner.rewrite);
+    free(tuner.increments.items);
+    return error ? error : tuner.counts != NULL;
+}
+
+/* A module has several units only after link-time optimisation. */
+int ptx_tune(struct span text, const struct ptx_options *options, struct buffer *out,
+             struct fault *fault)
+{
+    struct buffer current = {0}, next = {0};
+    int result;
+
+    while ((result = tune_one_unit(text, options, &next, fault)) > 0) {
+        buffer_free(&current);
+        current = next;
+        next = (struct buffer){0};
+        text = buffer_span(&current);
+    }
+    if (!result)
+        buffer_append_span(out, text);
+    buffer_free(&current);
+    buffer_free(&next);
+    return result ? result : buffer_status(out);
+}
