@@ -39,7 +39,7 @@
     X(LLVMGetOperand) X(LLVMGetPoison) X(LLVMGetSection) X(LLVMGetTypeKind) X(LLVMGetValueName2) \
     X(LLVMGlobalGetValueType) X(LLVMInstructionEraseFromParent) X(LLVMIntTypeInContext) \
     X(LLVMIsAAtomicRMWInst) X(LLVMIsACallInst) X(LLVMIsAConstantDataArray) X(LLVMIsAConstantExpr) \
-    X(LLVMIsAConstantInt) X(LLVMIsAGetElementPtrInst) X(LLVMIsAGlobalVariable) X(LLVMIsAPHINode) \
+    X(LLVMIsAConstantInt) X(LLVMBuildICmp) X(LLVMIsAGlobalVariable) X(LLVMIsAPHINode) \
     X(LLVMIsAStoreInst) X(LLVMIsDeclaration) X(LLVMOffsetOfElement) X(LLVMParseBitcodeInContext2) \
     X(LLVMParseCommandLineOptions) X(LLVMPointerTypeInContext) X(LLVMPositionBuilderBefore) \
     X(LLVMRemoveEnumAttributeAtIndex) X(LLVMReplaceAllUsesWith) X(LLVMRunPasses) \

@@ -32,7 +32,8 @@ static void add_attribute(struct coder *coder, LLVMValueRef call, const char *na
 static LLVMValueRef build_assembly(struct coder *coder, LLVMTypeRef result, const char *text,
                                    const char *constraints, LLVMValueRef operand, uint64_t memory)
 {
-    LLVMTypeRef type = llvm.LLVMFunctionType(result, &coder->word, operand != NULL, false);
+    LLVMTypeRef operand_type = operand ? llvm.LLVMTypeOf(operand) : NULL;
+    LLVMTypeRef type = llvm.LLVMFunctionType(result, &operand_type, operand != NULL, false);
     LLVMValueRef code =
         llvm.LLVMGetInlineAsm(type, text, strlen(text), constraints, strlen(constraints),
                               memory != MEMORY_NONE, false, LLVMInlineAsmDialectATT, false);
@@ -86,18 +87,21 @@ static bool build_increment(struct coder *coder, LLVMValueRef counter, LLVMValue
 {
     uint64_t offset = 0;
     struct doomed *array = resolve(coder, counter, &offset);
-    char text[128], amount[24] = "$0";
+    bool constant = llvm.LLVMIsAConstantInt(step);
+    LLVMValueRef guard = NULL;
+    char text[128];
 
     if (!array || array->role != DOOMED_COUNTERS)
         return false;
-    if (llvm.LLVMIsAConstantInt(step)) {
-        snprintf(amount, sizeof(amount), "%llu", llvm.LLVMConstIntGetZExtValue(step));
-        step = NULL;
-    }
-    snprintf(text, sizeof(text), PTX_INCREMENT_FORMAT, coder->packer->id,
-             (unsigned long long)(array->offset + offset), amount);
-    build_assembly(coder, llvm.LLVMVoidTypeInContext(coder->packer->context), text, step ? "l" : "",
-                   step, MEMORY_INACCESSIBLE_ONLY);
+    /* The only step that varies is a select's condition, widened. */
+    if (!constant)
+        guard = llvm.LLVMBuildICmp(coder->builder, LLVMIntNE, step, llvm.LLVMConstNull(coder->word),
+                                   "");
+    snprintf(text, sizeof(text), PTX_INCREMENT_FORMAT, guard ? "@$0 " : "", coder->packer->id,
+             (unsigned long long)(array->offset + offset),
+             constant ? llvm.LLVMConstIntGetZExtValue(step) : 1);
+    build_assembly(coder, llvm.LLVMVoidTypeInContext(coder->packer->context), text,
+                   guard ? "b" : "", guard, MEMORY_INACCESSIBLE_ONLY);
     return true;
 }
 

@@ -1,4 +1,6 @@
 src_libcommon_la_SOURCES += \
+	src/ptx/code.c \
+	src/ptx/code.h \
 	src/ptx/derive.c \
 	src/ptx/edit.c \
 	src/ptx/edit.h \
@@ -6,6 +8,7 @@ src_libcommon_la_SOURCES += \
 	src/ptx/emit.h \
 	src/ptx/flow.c \
 	src/ptx/flow.h \
+	src/ptx/flush.c \
 	src/ptx/groups.h \
 	src/ptx/hold.c \
 	src/ptx/lexer.c \

@@ -15,8 +15,9 @@ struct emitter {
     ARRAY(size_t) shard_picks; /* Where the text awaits the number and stride of the shards. */
 };
 
-/* Reorders the probes and flushes. */
-int emit_function(struct emitter *emitter, const struct flow *flow, struct probes *probes);
+/* Reorders the probes, and places their slots in `plan`. */
+int emit_function(struct emitter *emitter, const struct flow *flow, struct probes *probes,
+                  struct plan *plan);
 
 /* Appends an instruction that loads the address of the unit's counts into `destination`. */
 void emit_load_base(const struct emitter *emitter, struct span destination, struct buffer *out);

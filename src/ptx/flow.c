@@ -218,8 +218,7 @@ static void mark_leaving_blocks(struct flow *flow)
         struct block *block = &flow->blocks.items[step % flow->blocks.count];
         uint32_t next = flow->arcs.items[block->first_edge].to;
 
-        block->only_leaves = block->end_edge == block->first_edge + 1 &&
-                             (next == flow_outside(flow) || flow->blocks.items[next].only_leaves);
+        block->only_leaves = block->end_edge == block->first_edge + 1 && flow_ends_at(flow, next);
         for (uint32_t i = block->first; block->only_leaves && i < block->end; i++) {
             const struct statement *statement = &flow->module->statements.items[i];
 

@@ -38,7 +38,7 @@ struct block {
 /* Loop 0 is the whole function. A loop's descendants follow it, up to `end`. */
 struct loop {
     uint32_t header, parent, end, depth;
-    bool escapes;
+    bool escapes; /* It has a call from which a thread may exit. */
 };
 
 /* Reuse one for many functions; a zeroed one is ready. */
@@ -48,6 +48,7 @@ struct flow {
     ARRAY(struct block) blocks;
     ARRAY(struct arc) arcs;
     ARRAY(struct loop) loops;
+    bool irreducible; /* Some cycle has two ways in, so its blocks may seem to be in no loop. */
     ARRAY(uint32_t) block_of; /* For each of the function's statements. */
 };
 
@@ -73,6 +74,12 @@ static inline uint32_t flow_entry_arc(const struct flow *flow)
 static inline bool flow_arc_is_reachable(const struct flow *flow, const struct arc *arc)
 {
     return arc->kind == ARC_ENTRY || flow->blocks.items[arc->from].reachable;
+}
+
+/* Whether a thread that gets to `block` does nothing more. */
+static inline bool flow_ends_at(const struct flow *flow, uint32_t block)
+{
+    return block == flow_outside(flow) || flow->blocks.items[block].only_leaves;
 }
 
 static inline uint32_t flow_loop_of(const struct flow *flow, uint32_t block)

@@ -7,21 +7,30 @@
 #include <stdlib.h>
 
 #include "ptx/probe.h"
+#define KNOB(n, d) (getenv(n) ? (unsigned)atoi(getenv(n)) : d)
 
-/* How far to follow a loop's exits in search of a block where they meet. */
-#define LONGEST_CHASE 4
+/* At any one point. Each takes two registers. */
+#define MOST_HELD KNOB("GP_HELD", 6)
+/* So few may as well wait for the function's end, and share one update. */
+#define MOST_HELD_TO_THE_END KNOB("GP_END", 4)
+#define MOST_FIELDS KNOB("GP_FIELDS", 3 * FIELDS_IN_REGISTER)
+/* Each way out of the function gets its own copy of the flush. */
+#define MOST_ENDS 8
+/* In a loop of at most this many instructions, one more is felt. */
+#define SMALL_LOOP KNOB("GP_SMALL", 48)
 
 struct holding {
     uint32_t first_probe, end_probe; /* Of the loop and those inside it. */
-    unsigned held, budget;           /* The budget is what is left for the loops inside. */
-    uint32_t meeting;                /* See note_exit(). */
-    bool scattered;
+    unsigned budget;                 /* What is left for the loops inside. */
+    unsigned instructions;           /* Its own. */
+    bool uses_doubles;
 };
 
 struct holder {
     struct probes *probes;
     const struct flow *flow;
     struct holding *loops;
+    bool fast_doubles;
 };
 
 static const struct arc *arc_of(const struct holder *holder, const struct probe *probe)
@@ -50,165 +59,164 @@ static void index_probes(struct holder *holder)
         while (next < probes->list.count && arc_of(holder, &probes->list.items[next])->loop < loop)
             next++;
         holder->loops[loop].first_probe = next;
-        holder->loops[loop].meeting = PTX_NONE;
     }
     for (uint32_t loop = 0; loop < flow->loops.count; loop++)
         holder->loops[loop].end_probe = holder->loops[flow->loops.items[loop].end].first_probe;
 }
 
-static bool can_be_held(const struct probe *probe)
+static void measure_loops(struct holder *holder)
 {
-    return !probe->holder && probe->kind != PROBE_WARPS;
+    const struct flow *flow = holder->flow;
+
+    for (uint32_t number = 0; number < flow->blocks.count; number++) {
+        struct holding *loop = &holder->loops[flow_loop_of(flow, number)];
+
+        for (uint32_t i = flow->blocks.items[number].first;
+             i < flow->blocks.items[number].end && loop->instructions <= SMALL_LOOP; i++) {
+            const struct statement *statement = &flow->module->statements.items[i];
+            struct lexer operands;
+
+            if (statement_is_instruction(statement)) {
+                loop->instructions++;
+                loop->uses_doubles |=
+                    span_contains(ptx_opcode(flow->module, statement, &operands), ".f64");
+            }
+        }
+    }
 }
 
-static unsigned count_unheld(const struct holder *holder, uint32_t loop)
+/* One on the way out would be flushed at once. */
+static bool can_be_held(const struct holder *holder, const struct probe *probe, bool in_loop)
+{
+    const struct arc *arc = arc_of(holder, probe);
+
+    return !probe->storage && probe->kind == PROBE_THREADS && (arc->loop != 0) == in_loop &&
+           !flow_ends_at(holder->flow, arc->to);
+}
+
+static unsigned count_unheld(const struct holder *holder, uint32_t loop, bool in_loop)
 {
     unsigned count = 0;
 
     for (uint32_t i = holder->loops[loop].first_probe; i < holder->loops[loop].end_probe; i++)
-        count += can_be_held(&holder->probes->list.items[i]);
+        count += can_be_held(holder, &holder->probes->list.items[i], in_loop);
     return count;
 }
 
-/* What holding it here saves: an update each time, or a flush for each run of its own loop. */
+/* What holding it here saves: an update each time, or a flush for each run of an inner loop. */
 static float benefit(const struct holder *holder, const struct probe *probe, uint32_t loop)
 {
-    const struct arc *arc = arc_of(holder, probe);
+    const struct loop *loops = holder->flow->loops.items;
+    uint32_t inner = arc_of(holder, probe)->loop;
 
-    while (arc->loop != loop) {
-        const struct loop *inner = &holder->flow->loops.items[arc->loop];
-
-        if (inner->parent == loop)
-            return holder->flow->arcs.items[inner->header].frequency / FLOW_TRIPS;
-        arc = &holder->flow->arcs.items[holder->flow->loops.items[inner->parent].header];
-    }
-    return arc->frequency;
+    if (inner == loop)
+        return arc_of(holder, probe)->frequency;
+    while (loops[inner].parent != loop)
+        inner = loops[inner].parent;
+    return holder->flow->arcs.items[loops[inner].header].frequency / FLOW_TRIPS;
 }
 
-static bool hold_best(struct holder *holder, uint32_t loop)
+static enum probe_storage storage_for(const struct holder *holder, const struct probe *probe)
 {
-    struct probe *best = NULL;
-    float most = -1;
+    uint32_t number = arc_of(holder, probe)->loop;
+    const struct holding *loop = &holder->loops[number];
 
-    for (uint32_t i = holder->loops[loop].first_probe; i < holder->loops[loop].end_probe; i++) {
-        struct probe *probe = &holder->probes->list.items[i];
-
-        if (can_be_held(probe) && benefit(holder, probe, loop) > most) {
-            most = benefit(holder, probe, loop);
-            best = probe;
-        }
-    }
-    if (best)
-        best->holder = loop;
-    return best;
+    if (!number)
+        return STORAGE_FIELD;
+    /* ptxas turns a guarded addition of doubles into five instructions. */
+    if (probe->statement || arc_of(holder, probe)->frequency < 0.8F * holder->flow->arcs.items[holder->flow->loops.items[number].header].frequency)
+        return STORAGE_INTEGER;
+    return holder->fast_doubles && !loop->uses_doubles && loop->instructions <= SMALL_LOOP &&
+                   holder->flow->loops.items[number].end == number + 1
+               ? STORAGE_REAL
+               : STORAGE_INTEGER;
 }
 
-static void hold_in(struct holder *holder, uint32_t loop)
+/* Holds up to `most` probes throughout `loop`, and gives their number. */
+static unsigned hold_best(struct holder *holder, uint32_t loop, bool in_loop, unsigned most)
+{
+    for (unsigned held = 0; held < most; held++) {
+        struct probe *best = NULL;
+        float greatest = -1;
+
+        for (uint32_t i = holder->loops[loop].first_probe; i < holder->loops[loop].end_probe; i++) {
+            struct probe *probe = &holder->probes->list.items[i];
+
+            if (can_be_held(holder, probe, in_loop) && benefit(holder, probe, loop) > greatest) {
+                greatest = benefit(holder, probe, loop);
+                best = probe;
+            }
+        }
+        if (!best)
+            return held;
+        best->holder = loop;
+        best->storage = storage_for(holder, best);
+    }
+    return most;
+}
+
+static void hold_in_loop(struct holder *holder, uint32_t loop)
 {
     const struct loop *loops = holder->flow->loops.items;
-    struct holding *holding = &holder->loops[loop];
     unsigned budget = holder->loops[loops[loop].parent].budget, reserved = 0;
 
-    if (count_unheld(holder, loop) > budget) {
+    if (count_unheld(holder, loop, true) > budget) {
         for (uint32_t inner = loop + 1; inner < loops[loop].end; inner = loops[inner].end) {
-            unsigned need = count_unheld(holder, inner);
+            unsigned need = count_unheld(holder, inner, true);
 
             reserved = need > reserved ? need : reserved;
         }
     }
     /* A thread that exits inside a call would take the registers with it. */
-    while (!loops[loop].escapes && holding->held + reserved < budget && hold_best(holder, loop))
-        holding->held++;
-    holding->budget = budget - holding->held;
+    if (!loops[loop].escapes && reserved < budget)
+        budget -= hold_best(holder, loop, true, budget - reserved);
+    holder->loops[loop].budget = budget;
 }
 
-/* Where threads that leave by `edge` are first joined by others, if that is outside any new loop.
- */
-static uint32_t chase(const struct flow *flow, const struct arc *edge)
+static bool can_flush_at_the_end(const struct flow *flow)
 {
-    uint32_t number = edge->to;
+    unsigned ends = 0;
 
-    for (int steps = 0; number != flow_outside(flow) && steps < LONGEST_CHASE; steps++) {
-        const struct block *block = &flow->blocks.items[number];
+    for (size_t i = flow_entry_arc(flow) + 1; i < flow->arcs.count; i++) {
+        const struct arc *edge = &flow->arcs.items[i];
 
-        if (block->only_leaves || !flow_loop_holds(flow, flow_loop_of(flow, number), edge->loop))
-            break;
-        if (block->predecessors > 1)
-            return number;
-        if (block->end_edge != block->first_edge + 1)
-            break;
-        number = flow->arcs.items[block->first_edge].to;
+        if (flow_ends_at(flow, edge->to) && !flow_ends_at(flow, edge->from))
+            ends += edge->kind >= ARC_TABLE ? MOST_ENDS + 1 : 1;
     }
-    return PTX_NONE;
+    return ends <= MOST_ENDS && !flow->loops.items[0].escapes;
 }
 
-/*
- * The lanes of a warp leave a loop one by one, and come together again where its exits meet. A
- * flush there runs once for the warp; on the exits themselves it may run once for each lane.
- */
-static void note_exit(struct holder *holder, uint32_t loop, uint32_t edge, unsigned *exits)
+static void hold_in_function(struct holder *holder)
 {
-    struct holding *holding = &holder->loops[loop];
-    uint32_t meeting = chase(holder->flow, &holder->flow->arcs.items[edge]);
+    unsigned in_loops = count_unheld(holder, 0, true), held = 0;
+    /* A field has room for one pass by each thread. */
+    unsigned once = holder->flow->irreducible ? 0 : count_unheld(holder, 0, false);
+    bool few = in_loops <= MOST_HELD_TO_THE_END;
 
-    holding->scattered |= meeting == PTX_NONE || (exits[loop] && meeting != holding->meeting);
-    holding->meeting = meeting;
-    exits[loop]++;
-}
-
-static bool flush_exit(struct holder *holder, uint32_t loop, uint32_t edge, unsigned *exits)
-{
-    const struct arc *arc = &holder->flow->arcs.items[edge];
-    struct holding *holding = &holder->loops[loop];
-    struct flush flush = {arc->kind == ARC_TABLE ? arc->to : edge, loop};
-
-    if (!holding->scattered && exits[loop] > 1) {
-        if (holding->meeting == PTX_NONE) /* Done. */
-            return true;
-        flush.arc = holding->meeting;
-        holding->meeting = PTX_NONE;
+    if (once + (few ? in_loops : 0) > 1 && can_flush_at_the_end(holder->flow)) {
+        if (few && (once || holder->flow->loops.items[1].end < holder->flow->loops.count))
+            held = hold_best(holder, 0, true, in_loops);
+        if (once)
+            hold_best(holder, 0, false, MOST_FIELDS);
     }
-    return array_push(&holder->probes->flushes, flush);
+    holder->loops[0].budget = MOST_HELD > held ? MOST_HELD - held : 0;
 }
 
-static int place_flushes(struct holder *holder)
+int probes_hold(struct probes *probes, const struct flow *flow, bool fast_doubles)
 {
-    const struct flow *flow = holder->flow;
-    unsigned *exits = calloc(flow->loops.count, sizeof(*exits));
-    bool placed = exits;
+    struct holder holder = {probes, flow, NULL, fast_doubles};
 
-    for (int round = 0; round < 2 && placed; round++) {
-        for (uint32_t edge = flow_entry_arc(flow) + 1; edge < flow->arcs.count; edge++) {
-            const struct arc *arc = &flow->arcs.items[edge];
-
-            for (uint32_t loop = flow_loop_of(flow, arc->from); loop != arc->loop;
-                 loop = flow->loops.items[loop].parent) {
-                if (holder->loops[loop].held && round == 0)
-                    note_exit(holder, loop, edge, exits);
-                else if (holder->loops[loop].held)
-                    placed &= flush_exit(holder, loop, edge, exits);
-            }
-        }
-    }
-    free(exits);
-    return placed ? 0 : -ENOMEM;
-}
-
-int probes_hold(struct probes *probes, const struct flow *flow, unsigned budget)
-{
-    struct holder holder = {probes, flow, NULL};
-    int error;
-
-    if (flow->loops.count == 1 || !probes->list.count)
+    if (!probes->list.count)
         return 0;
     holder.loops = calloc(flow->loops.count + 1, sizeof(*holder.loops));
     if (!holder.loops)
         return -ENOMEM;
     index_probes(&holder);
-    holder.loops[0].budget = budget;
+    if (fast_doubles && flow->loops.count > 1)
+        measure_loops(&holder);
+    hold_in_function(&holder);
     for (uint32_t loop = 1; loop < flow->loops.count; loop++)
-        hold_in(&holder, loop);
-    error = place_flushes(&holder);
+        hold_in_loop(&holder, loop);
     free(holder.loops);
-    return error;
+    return probes_place_flushes(probes, flow);
 }

@@ -1,6 +1,6 @@
 /*
- * flow_find_loops() of flow.h. Loops and frequencies only steer where counters go: counts are exact
- * whatever is found here, so irreducible loops need no special care.
+ * flow_find_loops() of flow.h. Loops and frequencies only steer where counters go, so an
+ * irreducible loop need only be noticed, not found whole.
  */
 #include <errno.h>
 #include <stdlib.h>
@@ -72,8 +72,10 @@ static void gather_loop(struct finder *finder, uint32_t header)
              edge = finder->next_incoming[edge]) {
             uint32_t member = group_of(finder->parents, finder->flow->arcs.items[edge].from);
 
-            if (!descends(finder, member, header))
+            if (!descends(finder, member, header)) {
+                finder->flow->irreducible |= block != header;
                 continue;
+            }
             if (!head->nested)
                 head->nested = 1;
             if (member != header) {
@@ -123,6 +125,7 @@ static void place_edges(struct flow *flow)
     for (size_t i = flow_entry_arc(flow) + 1; i < flow->arcs.count; i++) {
         struct arc *edge = &flow->arcs.items[i];
 
+        flow->loops.items[0].escapes |= edge->kind == ARC_ESCAPE;
         edge->loop = flow_loop_of(flow, edge->from);
         while (!flow_loop_holds(flow, edge->loop, flow_loop_of(flow, edge->to))) {
             flow->loops.items[edge->loop].escapes |= edge->kind == ARC_ESCAPE;
@@ -137,7 +140,7 @@ static float likelihood(const struct flow *flow, const struct arc *edge)
         return 0;
     if (edge->loop != flow_loop_of(flow, edge->from))
         return CHANCE_OF_LEAVING;
-    if (edge->to == flow_outside(flow) || flow->blocks.items[edge->to].only_leaves)
+    if (flow_ends_at(flow, edge->to))
         return CHANCE_OF_EARLY_RETURN;
     /* The side that skips the other is the rarer, and has no code for a counter to slow. */
     return flow->blocks.items[edge->to].predecessors > 1 && edge->to > edge->from ? 0.7F : 1;
@@ -185,6 +188,7 @@ int flow_find_loops(struct flow *flow, struct fault *fault)
             finder.parents[block] = block;
             finder.nodes[block].header = PTX_NONE;
         }
+        flow->irreducible = false;
         search_depth_first(&finder);
         for (uint32_t i = finder.visited; i-- > 0;)
             gather_loop(&finder, finder.preorder[i]);

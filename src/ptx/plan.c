@@ -60,7 +60,8 @@ void plan_raise(struct plan *plan, uint32_t value, struct term term)
 }
 
 /* Scratch values are numbered as they are first used, since some never are. */
-static uint32_t final_number(struct gpuprof_plan *header, uint32_t *scratch, uint32_t value)
+static uint32_t final_number(const struct plan *plan, struct gpuprof_plan *header,
+                             uint32_t *scratch, uint32_t value)
 {
     uint32_t index = value & INDEX_MASK;
 
@@ -68,7 +69,7 @@ static uint32_t final_number(struct gpuprof_plan *header, uint32_t *scratch, uin
     case VALUE_COUNTER:
         return index;
     case VALUE_SLOT:
-        return header->plain_words + index;
+        return header->plain_words + plan->slots.items[index];
     default:
         if (!scratch[index])
             scratch[index] = ++header->value_count;
@@ -81,15 +82,15 @@ int plan_finish(struct plan *plan, uint64_t plain_size, uint64_t budget,
 {
     uint32_t *scratch;
 
-    if (plain_size / 8 + plan->slot_count > LIMIT_COUNTERS)
+    if (plain_size / 8 + plan->slots.count > LIMIT_COUNTERS)
         return -EFBIG;
     *header = (struct gpuprof_plan){
         .plain_words = plain_size / 8,
         .shard_start = align_up(plain_size / 8, LINE_WORDS),
-        .shard_stride = align_up(plan->slot_count + !plan->slot_count, LINE_WORDS),
-        .shard_count = plan->slot_count ? MOST_SHARDS : 1,
-        .slot_count = plan->slot_count,
-        .value_count = plain_size / 8 + plan->slot_count,
+        .shard_stride = align_up(plan->slots.count + !plan->slots.count, LINE_WORDS),
+        .shard_count = plan->slots.count ? MOST_SHARDS : 1,
+        .slot_count = plan->slots.count,
+        .value_count = plain_size / 8 + plan->slots.count,
         .step_count = plan->steps.count,
     };
     while ((uint64_t)(header->shard_count - 1) * header->shard_stride * 8 > budget)
@@ -101,8 +102,8 @@ int plan_finish(struct plan *plan, uint64_t plain_size, uint64_t budget,
     for (size_t i = 0; i < plan->steps.count; i++) {
         struct gpuprof_step *step = &plan->steps.items[i];
 
-        step->from = final_number(header, scratch, step->from);
-        step->to = final_number(header, scratch, step->to);
+        step->from = final_number(plan, header, scratch, step->from);
+        step->to = final_number(plan, header, scratch, step->to);
     }
     free(scratch);
     buffer_append(out, header, sizeof(*header));
@@ -112,5 +113,6 @@ int plan_finish(struct plan *plan, uint64_t plain_size, uint64_t budget,
 
 void plan_free(struct plan *plan)
 {
+    free(plan->slots.items);
     free(plan->steps.items);
 }

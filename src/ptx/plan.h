@@ -14,7 +14,8 @@ struct term {
 
 /* A zeroed plan is empty. Running out of memory or of numbers is sticky. */
 struct plan {
-    uint32_t slot_count, scratch_count;
+    uint32_t scratch_count;
+    ARRAY(uint32_t) slots; /* Where each lies in a shard: the emitter puts them in its own order. */
     ARRAY(struct gpuprof_step) steps;
     bool failed;
 };

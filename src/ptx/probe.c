@@ -14,8 +14,8 @@ int probes_start(struct probes *probes, const struct flow *flow)
 
 struct term probes_add(struct probes *probes, struct probe probe, struct plan *plan)
 {
-    probe.slot = plan->slot_count++;
-    plan->failed |= !array_push(&probes->list, probe);
+    probe.slot = plan->slots.count;
+    plan->failed |= !array_push(&plan->slots, probe.slot) || !array_push(&probes->list, probe);
     return (struct term){plan_slot(probe.slot), 1};
 }
 

@@ -7,17 +7,27 @@
 enum probe_kind {
     PROBE_THREADS, /* One for each thread that passes. */
     PROBE_WARPS,   /* One for each warp, or part of one, that passes together. */
-    PROBE_SUM,     /* The value of an operand, where a statement stood. */
     PROBE_GRID,    /* A kernel's entry: the first thread adds the size of the launch. */
 };
 
+/* Where a thread keeps its count until a flush. */
+enum probe_storage {
+    STORAGE_NONE,    /* Nowhere: it goes straight to memory. */
+    STORAGE_INTEGER, /* 64 bits, so that no loop can overflow it. */
+    STORAGE_REAL,    /* A double: exact up to 2^53, and raised by one instruction, not two. */
+    STORAGE_FIELD,   /* A few bits of a shared register, for a probe that is passed at most once. */
+};
+
+/* A field holds the sum over a warp. */
+#define FIELD_BITS 6
+#define FIELDS_IN_REGISTER 5
+
 struct probe {
     uint32_t arc, slot;
-    uint32_t holder; /* The loop throughout which it counts in a register, or 0. */
-    uint8_t kind;
-    /* For PROBE_SUM. */
+    uint32_t holder; /* With storage: the loop throughout which it is kept. */
+    uint8_t kind, storage;
+    /* If set, it stands in the place of this statement of the block, and has its guard. */
     const struct statement *statement;
-    struct span operand;
 };
 
 /* A place where a loop's registers are added to memory, and zeroed. */
@@ -47,5 +57,11 @@ struct term probes_add(struct probes *probes, struct probe probe, struct plan *p
 int probes_derive(struct probes *probes, const struct flow *flow, bool whole_grid,
                   struct plan *plan);
 
-/* Gives registers to probes in loops, at most `budget` at any one point, and places the flushes. */
-int probes_hold(struct probes *probes, const struct flow *flow, unsigned budget);
+/*
+ * Gives storage to the probes that gain most by it, and places the flushes. `fast_doubles`: the
+ * device has a unit for them that is not much slower than those for integers.
+ */
+int probes_hold(struct probes *probes, const struct flow *flow, bool fast_doubles);
+
+/* The second half of probes_hold(). */
+int probes_place_flushes(struct probes *probes, const struct flow *flow);

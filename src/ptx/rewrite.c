@@ -1,9 +1,6 @@
 #include "ptx/rewrite.h"
 
-#include <stdlib.h>
-
-/* Each takes two registers. */
-#define HELD_COUNTERS 6
+#include <errno.h>
 
 /* An image is one whole module, or is linked from many relocatable ones. */
 #define SHARD_BUDGET (16 * MIB)
@@ -52,13 +49,20 @@ int rewrite_begin_function(struct rewrite *rewrite, const struct function *funct
 
 int rewrite_count_function(struct rewrite *rewrite)
 {
+    unsigned device =
+        rewrite->options->device ? rewrite->options->device : rewrite->module.architecture;
+    /* Code for sm_80 also runs on devices that have hardly any units for doubles. */
+    bool fast_doubles = device == 90 || device == 100 || rewrite->options->device == 80;
     int error =
         probes_derive(&rewrite->probes, &rewrite->flow, rewrite->whole_grid, &rewrite->plan);
 
+    if (!error && rewrite->plan.failed)
+        error = -ENOMEM;
     if (!error)
-        error = probes_hold(&rewrite->probes, &rewrite->flow,
-                            getenv("GP_HELD") ? atoi(getenv("GP_HELD")) : HELD_COUNTERS);
-    return error ? error : emit_function(&rewrite->emitter, &rewrite->flow, &rewrite->probes);
+        error = probes_hold(&rewrite->probes, &rewrite->flow, fast_doubles);
+    return error
+               ? error
+               : emit_function(&rewrite->emitter, &rewrite->flow, &rewrite->probes, &rewrite->plan);
 }
 
 int rewrite_finish_plan(struct rewrite *rewrite, uint64_t plain_size, struct buffer *plan,

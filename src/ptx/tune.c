@@ -10,8 +10,7 @@
 struct increment {
     const struct statement *statement;
     uint32_t counter;
-    int32_t step; /* 0 if it is `operand`. */
-    struct span operand;
+    int32_t step;
 };
 
 struct tuner {
@@ -32,11 +31,9 @@ static bool parse_increment(const struct tuner *tuner, struct lexer *operands,
         offset >= tuner->counts->size)
         return false;
     increment->counter = offset / 8;
-    increment->operand = lexer_text(operands, lexer_peek(operands));
-    if (!lexer_number(operands, &step))
-        lexer_accept(operands, TOKEN_WORD);
-    else if (step <= INT32_MAX)
-        increment->step = (int32_t)step;
+    if (!lexer_number(operands, &step) || step > INT32_MAX)
+        return false;
+    increment->step = (int32_t)step;
     return lexer_accept(operands, ';');
 }
 
@@ -53,12 +50,12 @@ static int find_increments(struct tuner *tuner, const struct function *function)
         struct span opcode, destination;
         struct lexer operands;
 
-        if (statement->kind != STATEMENT_PLAIN || statement_is_guarded(statement))
+        if (statement->kind != STATEMENT_PLAIN)
             continue;
         opcode = ptx_opcode(module, statement, &operands);
         if (span_is(opcode, "red.global.add.u64") &&
             parse_increment(tuner, &operands, &increment)) {
-            statement->removed = true;
+            statement->removed = !statement_is_guarded(statement); /* Else a probe stands here. */
             edits_replace(&emitter->edits, statement->start, statement->end);
             if (!array_push(&tuner->increments, increment))
                 return -ENOMEM;
@@ -68,7 +65,7 @@ static int find_increments(struct tuner *tuner, const struct function *function)
                 span_equal(lexer_text(&operands, lexer_next(&operands)), tuner->counts->name) &&
                 lexer_accept(&operands, ';'))
                 emit_load_base(emitter, destination,
-                               edits_replace(&emitter->edits, statement->start, statement->end));
+                               edits_replace(&emitter->edits, statement->opcode, statement->end));
         }
     }
     return 0;
@@ -80,6 +77,13 @@ static uint32_t block_of(const struct rewrite *rewrite, const struct statement *
                                         rewrite->flow.function->first_statement];
 }
 
+static void add_increment(struct rewrite *rewrite, const struct increment *increment,
+                          struct term passes)
+{
+    passes.factor *= increment->step;
+    plan_add(&rewrite->plan, plan_counter(increment->counter), passes);
+}
+
 static int tune_function(struct tuner *tuner, const struct function *function)
 {
     struct rewrite *rewrite = &tuner->rewrite;
@@ -89,26 +93,23 @@ static int tune_function(struct tuner *tuner, const struct function *function)
         return error;
     for (size_t i = 0; i < tuner->increments.count; i++) {
         const struct increment *increment = &tuner->increments.items[i];
-        struct probe sum = {
+        struct probe probe = {
             .arc = block_of(rewrite, increment->statement),
-            .kind = PROBE_SUM,
             .statement = increment->statement,
-            .operand = increment->operand,
         };
 
-        if (increment->step)
-            rewrite->probes.wanted.items[sum.arc] = true;
+        if (statement_is_guarded(increment->statement))
+            add_increment(rewrite, increment, probes_add(&rewrite->probes, probe, &rewrite->plan));
         else
-            plan_add(&rewrite->plan, plan_counter(increment->counter),
-                     probes_add(&rewrite->probes, sum, &rewrite->plan));
+            rewrite->probes.wanted.items[probe.arc] = true;
     }
     error = rewrite_count_function(rewrite);
     for (size_t i = 0; !error && i < tuner->increments.count; i++) {
         const struct increment *increment = &tuner->increments.items[i];
-        struct term term = rewrite->probes.terms.items[block_of(rewrite, increment->statement)];
 
-        term.factor *= increment->step;
-        plan_add(&rewrite->plan, plan_counter(increment->counter), term);
+        if (!statement_is_guarded(increment->statement))
+            add_increment(rewrite, increment,
+                          rewrite->probes.terms.items[block_of(rewrite, increment->statement)]);
     }
     return error;
 }

@@ -8,10 +8,10 @@
 
 /*
  * The two statements by which compiled code reaches a unit's counts. They are plain PTX, so a
- * module that is never tuned counts exactly, if slowly. After the id come a byte offset and the
- * step; the other has the destination before it.
+ * module that is never tuned counts exactly, if slowly. An increment has a guard (or ""), the
+ * unit's id, a byte offset and a constant step; the other has a destination and the id.
  */
-#define PTX_INCREMENT_FORMAT "red.global.add.u64 [" GPUPROF_COUNTS_PREFIX "%s+%llu], %s;"
+#define PTX_INCREMENT_FORMAT "%sred.global.add.u64 [" GPUPROF_COUNTS_PREFIX "%s+%llu], %llu;"
 #define PTX_ADDRESS_FORMAT "mov.u64 %s, " GPUPROF_COUNTS_PREFIX "%s;"
 
 /* Appends to `out` the module with every unit tuned. */

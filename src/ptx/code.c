@@ -1,0 +1,271 @@
+#include "ptx/code.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+/* 32 lanes' worth of this many bits fits one 32-bit reduction. */
+#define LOW_BITS 27
+
+/* Of fixed width, since the numbers are filled in when all functions have their slots. */
+#define PICK_SHARD "and.b32 %%gp_a,%%gp_a,0x%02x;mad.lo.u32 %%gp_a,%%gp_a,0x%08x,0x%08x;"
+
+/* m: the lanes that are here together; r: this one's rank among them; p: an address in the shard.
+ */
+#define TEMPORARIES                                                                                \
+    "{.reg .b32 %gp_m,%gp_r,%gp_a,%gp_b,%gp_c;.reg .b64 %gp_p,%gp_v;.reg .pred %gp_q;\n"
+
+void code_put(struct emitter *emitter, const char *format, ...)
+{
+    struct buffer *out = &emitter->edits.text;
+    va_list arguments;
+
+    va_start(arguments, format);
+    for (;;) {
+        size_t size = strcspn(format, "#?");
+
+        buffer_append(out, format, size);
+        format += size;
+        if (!*format)
+            break;
+        if (*format++ == '#')
+            buffer_append_decimal(out, va_arg(arguments, uint32_t));
+        else
+            buffer_append_string(out, emitter->id);
+    }
+    va_end(arguments);
+}
+
+static int format_pick(char *text, size_t size, const struct gpuprof_plan *plan)
+{
+    return snprintf(text, size, PICK_SHARD, plan->shard_count - 1, plan->shard_stride,
+                    plan->shard_start);
+}
+
+void code_complete(struct emitter *emitter, const struct gpuprof_plan *plan)
+{
+    char pick[96];
+    int size = format_pick(pick, sizeof(pick), plan);
+
+    for (size_t i = 0; i < emitter->shard_picks.count && !emitter->edits.text.failed; i++)
+        memcpy(emitter->edits.text.data + emitter->shard_picks.items[i], pick, size);
+}
+
+/*
+ * Points %gp_p at word %gp_r of this multiprocessor's shard. An address that differs by lane also
+ * keeps ptxas from wrapping the update in a reduction of its own.
+ */
+static void put_address(struct emitter *emitter)
+{
+    struct buffer *out = &emitter->edits.text;
+    char pick[96];
+
+    code_put(emitter, "mov.u32 %gp_a,%smid;");
+    out->failed |= !array_push(&emitter->shard_picks, out->size);
+    buffer_append(out, pick,
+                  format_pick(pick, sizeof(pick), &(struct gpuprof_plan){.shard_count = 1}));
+    emit_load_base(emitter, span_of_string("%gp_p"), out);
+    code_put(emitter, "add.u32 %gp_a,%gp_a,%gp_r;mad.wide.u32 %gp_p,%gp_a,8,%gp_p;\n");
+}
+
+/* Nothing waits for lanes that are elsewhere, so any divergence is safe. */
+static void put_lanes(struct emitter *emitter)
+{
+    code_put(emitter, "activemask.b32 %gp_m;mov.u32 %gp_r,%lanemask_lt;and.b32 %gp_r,%gp_r,%gp_m;");
+}
+
+static void put_update(struct emitter *emitter, const struct probe *probe)
+{
+    code_put(emitter, TEMPORARIES);
+    if (probe->statement) {
+        code_opposite_guard(emitter, probe->statement);
+        code_put(emitter, "bra $gp_done;");
+    }
+    put_lanes(emitter);
+    put_address(emitter);
+    code_put(emitter, probe->kind == PROBE_WARPS ? "mov.u64 %gp_v,1;"
+                                                 : "popc.b32 %gp_a,%gp_m;cvt.u64.u32 %gp_v,%gp_a;");
+    code_put(emitter, "setp.eq.u32 %gp_q,%gp_r,0;@%gp_q red.global.add.u64 [%gp_p+#],%gp_v;\n",
+             8 * probe->slot);
+    code_put(emitter, probe->statement ? "$gp_done:}\n" : "}\n");
+}
+
+/* One comparison lets all but one column of blocks go on their way. */
+static void put_grid(struct emitter *emitter, uint32_t slot)
+{
+    code_put(emitter, TEMPORARIES
+             "mov.u32 %gp_r,%ctaid.x;setp.ne.u32 %gp_q,%gp_r,0;@%gp_q bra.uni $gp_done;\n"
+             "mov.u32 %gp_r,%ctaid.y;mov.u32 %gp_a,%ctaid.z;or.b32 %gp_r,%gp_r,%gp_a;"
+             "mov.u32 %gp_a,%tid.x;or.b32 %gp_r,%gp_r,%gp_a;mov.u32 %gp_a,%tid.y;or.b32 "
+             "%gp_r,%gp_r,%gp_a;"
+             "mov.u32 %gp_a,%tid.z;or.b32 %gp_r,%gp_r,%gp_a;\n"
+             "mov.u32 %gp_a,%nctaid.y;mov.u32 %gp_b,%nctaid.z;mul.lo.u32 %gp_c,%gp_a,%gp_b;"
+             "mov.u32 %gp_a,%ntid.x;mov.u32 %gp_b,%ntid.y;mul.lo.u32 %gp_a,%gp_a,%gp_b;"
+             "mov.u32 %gp_b,%ntid.z;mul.lo.u32 %gp_a,%gp_a,%gp_b;mul.wide.u32 %gp_v,%gp_a,%gp_c;"
+             "mov.u32 %gp_a,%nctaid.x;cvt.u64.u32 %gp_p,%gp_a;mul.lo.u64 %gp_v,%gp_v,%gp_p;\n");
+    put_address(emitter);
+    code_put(emitter,
+             "setp.eq.u32 %gp_q,%gp_r,0;@%gp_q red.global.add.u64 [%gp_p+#],%gp_v;\n$gp_done:}\n",
+             8 * slot);
+}
+
+static size_t count_whole(struct held held)
+{
+    size_t count = 0;
+
+    while (count < held.count && held.probes[count].storage != STORAGE_FIELD)
+        count++;
+    return count;
+}
+
+/* A register is named for the slot of its first probe. This steps from one such to the next. */
+static size_t probes_in_register(const struct probe *probe)
+{
+    return probe->storage == STORAGE_FIELD ? FIELDS_IN_REGISTER : 1;
+}
+
+static void put_zeros(struct emitter *emitter, struct held held)
+{
+    for (size_t i = 0; i < held.count; i += probes_in_register(&held.probes[i]))
+        code_put(emitter,
+                 held.probes[i].storage == STORAGE_FIELD ? "mov.b32 %gp?_#,0;"
+                                                         : "mov.b64 %gp?_#,0;",
+                 held.probes[i].slot);
+}
+
+void code_declare(struct emitter *emitter, struct held held)
+{
+    for (size_t i = 0; i < held.count; i += probes_in_register(&held.probes[i]))
+        code_put(emitter,
+                 held.probes[i].storage == STORAGE_FIELD ? "\n.reg .b32 %gp?_#;"
+                                                         : "\n.reg .b64 %gp?_#;",
+                 held.probes[i].slot);
+    put_zeros(emitter, held);
+}
+
+void code_opposite_guard(struct emitter *emitter, const struct statement *statement)
+{
+    struct lexer guard = {emitter->module->text, statement->start + 1};
+
+    code_put(emitter, lexer_accept(&guard, '!') ? "@" : "@!");
+    buffer_append_span(&emitter->edits.text, lexer_text(&guard, lexer_next(&guard)));
+    code_put(emitter, " ");
+}
+
+void code_raise(struct emitter *emitter, const struct probe *probe, struct held held)
+{
+    const struct statement *guarded = probe->statement;
+    uint32_t slot = probe->slot, field;
+
+    if (probe->kind == PROBE_GRID) {
+        put_grid(emitter, slot);
+        return;
+    }
+    if (!probe->storage) {
+        put_update(emitter, probe);
+        return;
+    }
+    if (guarded)
+        buffer_append(&emitter->edits.text, emitter->module->text.data + guarded->start,
+                      guarded->opcode - guarded->start);
+    if (probe->storage == STORAGE_FIELD) {
+        field = (probe - held.probes - count_whole(held)) % FIELDS_IN_REGISTER;
+        code_put(emitter, "add.u32 %gp?_#,%gp?_#,#;\n", slot - field, slot - field,
+                 1U << field * FIELD_BITS);
+    } else {
+        code_put(emitter,
+                 probe->storage == STORAGE_REAL ? "add.f64 %gp?_#,%gp?_#,0d3FF0000000000000;\n"
+                                                : "add.u64 %gp?_#,%gp?_#,1;\n",
+                 slot, slot);
+    }
+}
+
+/* Leaves each count as an integer below 2^LOW_BITS. The rare lane that has more adds that itself.
+ */
+static void put_excess(struct emitter *emitter, struct held whole)
+{
+    code_put(emitter, "mov.b64 %gp_v,0;");
+    for (size_t i = 0; i < whole.count; i++) {
+        uint32_t slot = whole.probes[i].slot;
+
+        if (whole.probes[i].storage == STORAGE_REAL)
+            code_put(emitter, "cvt.rzi.u64.f64 %gp?_#,%gp?_#;", slot, slot);
+        code_put(emitter, "or.b64 %gp_v,%gp_v,%gp?_#;", slot);
+    }
+    code_put(emitter, "setp.lt.u64 %gp_q,%gp_v,#;@%gp_q bra $gp_small;mov.u32 %gp_r,0;",
+             1U << LOW_BITS);
+    put_address(emitter);
+    for (size_t i = 0; i < whole.count; i++)
+        code_put(emitter, "red.global.add.u64 [%gp_p+#],%gp?_#;mov.b64 %gp?_#,0;",
+                 8 * whole.probes[i].slot, whole.probes[i].slot, whole.probes[i].slot);
+    code_put(emitter, "\n$gp_small:");
+}
+
+/* Sums each register over the lanes, into %gp_s0 and so on. */
+static void put_sums(struct emitter *emitter, struct held held)
+{
+    bool has_reduction = emitter->module->architecture >= 80;
+
+    code_put(emitter, has_reduction ? "" : "setp.eq.u32 %gp_q,%gp_m,-1;");
+    for (uint32_t i = 0; i < held.count; i += probes_in_register(&held.probes[i])) {
+        code_put(emitter,
+                 held.probes[i].storage == STORAGE_FIELD ? "mov.b32 %gp_s#,%gp?_#;"
+                                                         : "cvt.u32.u64 %gp_s#,%gp?_#;",
+                 i, held.probes[i].slot);
+        if (has_reduction)
+            code_put(emitter, "redux.sync.add.u32 %gp_s#,%gp_s#,%gp_m;\n", i, i);
+    }
+    if (has_reduction)
+        return;
+    /* Shuffles need the whole warp. In part of one, each lane acts as if it were alone. */
+    code_put(emitter,
+             "selp.b32 %gp_m,%gp_m,1,%gp_q;selp.b32 %gp_r,%gp_r,0,%gp_q;@!%gp_q bra $gp_summed;\n");
+    for (uint32_t i = 0; i < held.count; i += probes_in_register(&held.probes[i]))
+        for (uint32_t distance = 16; distance; distance /= 2)
+            code_put(emitter,
+                     "shfl.sync.bfly.b32 %gp_a,%gp_s#,#,31,-1;add.u32 %gp_s#,%gp_s#,%gp_a;", i,
+                     distance, i, i);
+    code_put(emitter, "\n$gp_summed:");
+}
+
+/* Puts the sum of probe number %gp_r, or 0, into %gp_c. A shift by 32 or more gives 0. */
+static void put_choice(struct emitter *emitter, struct held held)
+{
+    code_put(emitter, "mov.u32 %gp_c,0;");
+    for (uint32_t i = 0; i < held.count; i += probes_in_register(&held.probes[i])) {
+        if (held.probes[i].storage == STORAGE_FIELD)
+            code_put(emitter,
+                     "mad.lo.s32 %gp_a,%gp_r,#,-#;shr.u32 %gp_a,%gp_s#,%gp_a;and.b32 "
+                     "%gp_a,%gp_a,#;or.b32 %gp_c,%gp_c,%gp_a;\n",
+                     FIELD_BITS, FIELD_BITS * i, i, (1U << FIELD_BITS) - 1);
+        else
+            code_put(emitter, "setp.eq.u32 %gp_q,%gp_r,#;selp.b32 %gp_c,%gp_s#,%gp_c,%gp_q;\n", i,
+                     i);
+    }
+}
+
+/* Lane n adds the nth count, so the warp makes one request. Too few lanes go round again. */
+void code_flush(struct emitter *emitter, struct held held)
+{
+    struct held whole = {held.probes, count_whole(held)};
+
+    code_put(emitter, TEMPORARIES ".reg .b32 %gp_s<#>;", (uint32_t)held.count);
+    if (whole.count)
+        put_excess(emitter, whole);
+    put_lanes(emitter);
+    code_put(emitter, "popc.b32 %gp_r,%gp_r;");
+    put_sums(emitter, held);
+    code_put(emitter,
+             held.count > 1 ? "popc.b32 %gp_b,%gp_m;\n$gp_again:.pragma \"nounroll\";" : "");
+    put_choice(emitter, held);
+    put_address(emitter);
+    code_put(emitter,
+             "cvt.u64.u32 %gp_v,%gp_c;setp.ne.u32 %gp_q,%gp_c,0;@%gp_q red.global.add.u64 "
+             "[%gp_p+#],%gp_v;\n",
+             8 * held.probes[0].slot);
+    if (held.count > 1)
+        code_put(emitter,
+                 "add.u32 %gp_r,%gp_r,%gp_b;setp.lt.u32 %gp_q,%gp_r,#;@%gp_q bra $gp_again;\n",
+                 (uint32_t)held.count);
+    put_zeros(emitter, held);
+    code_put(emitter, "}\n");
+}
