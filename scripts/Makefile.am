@@ -4,6 +4,8 @@ EXTRA_DIST += \
 	scripts/cmake \
 	scripts/common.sh \
 	scripts/completion.bash \
+	scripts/demo \
+	scripts/example \
 	scripts/gpuprof-exec \
 	scripts/lint \
 	scripts/packages

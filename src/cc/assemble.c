@@ -179,7 +179,8 @@ int assemble_tuned(struct build *build, const struct command *plain, const char 
                                    (assembly.ptxas && job_has(assembly.ptxas, "-c"));
     if (!status)
         status = tune_and_assemble(&assembly);
-    if (!status && assembly.ptxas)
+    /* A cubin that is thrown away cannot be read back, and is never launched. */
+    if (!status && assembly.ptxas && strcmp(job_output(assembly.ptxas), "/dev/null") != 0)
         status = keep_launches_fitting(&assembly);
     if (!status)
         file_write_all(STDERR_FILENO, buffer_span(&assembly.messages));

@@ -15,6 +15,8 @@
 #include "profile/mapping.h"
 #include "profile/raw.h"
 
+#define HOST_RUN_PREFIX "host-run"
+
 /* One profile of a file. Each library of a host program appends its own. */
 struct part {
     struct profile counts;
@@ -123,17 +125,12 @@ static int parse(struct reader *reader, struct fault *fault)
 static int load(struct reader *reader, const char *path)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC), error = 0;
-    size_t known = reader->inodes.members.count;
     struct stat status;
 
     if (fd < 0)
         return -errno;
-    if (fstat(fd, &status) == 0) {
-        uint64_t identity[] = {status.st_dev, status.st_ino};
-
-        cli_need(set_add(&reader->inodes, span_of(identity, sizeof(identity))) >= 0);
-        error = reader->inodes.members.count == known ? -EEXIST : 0;
-    }
+    if (fstat(fd, &status) == 0 && !file_is_new(&reader->inodes, &status))
+        error = -EEXIST;
     buffer_truncate(&reader->bytes, 0);
     if (!error)
         error = file_read_all(fd, &reader->bytes);
@@ -156,7 +153,8 @@ static void add_part(struct reader *reader, const char *path, struct span triple
                      const struct part *part)
 {
     struct batches *batches = reader->batches;
-    struct batch fresh = {.ours = reader->stamp.created_ns}, *batch;
+    struct batch fresh = {.ours = reader->stamp.created_ns, .written_ns = reader->stamp.written_ns},
+                 *batch;
     struct span build_id = triple.size ? (struct span){0} : raw_build_id(part->bytes);
     long position;
 
@@ -268,6 +266,28 @@ static void drop_repeats(struct batches *batches)
     set_free(&ours);
 }
 
+/*
+ * A run replaces a device profile only by writing it. gpuprof-exec names the host's profiles after
+ * the run's start, which tells if it did not.
+ */
+static void warn_if_left_over(const struct batches *batches, const struct batch *device)
+{
+    size_t folder_size = file_base_name(device->path) - device->path;
+
+    if (!device->ours || !span_ends_with(span_of_string(device->path), ".default.profraw"))
+        return;
+    for (size_t i = 0; i < batches->list.count; i++) {
+        const char *path = batches->list.items[i].path;
+
+        if (!strncmp(path, device->path, folder_size) &&
+            span_starts_with(span_of_string(path + folder_size), HOST_RUN_PREFIX) &&
+            strtoull(path + folder_size + strlen(HOST_RUN_PREFIX), NULL, 10) > device->written_ns) {
+            log_warning("%s is from an earlier run than the host profiles beside it", device->path);
+            return;
+        }
+    }
+}
+
 bool batches_read(struct batches *batches)
 {
     struct reader reader = {.batches = batches};
@@ -281,6 +301,8 @@ bool batches_read(struct batches *batches)
     if (batches->unfinished > 3)
         log_warning("%zu profiles in all are marked unfinished", batches->unfinished);
     drop_repeats(batches);
+    for (size_t i = 0; i < batches->list.count; i++)
+        warn_if_left_over(batches, &batches->list.items[i]);
 
     set_free(&reader.inodes);
     buffer_free(&reader.bytes);

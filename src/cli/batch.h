@@ -8,7 +8,8 @@ struct batch {
     char *path;   /* Of the first file. */
     char *triple; /* NULL for the host. */
     size_t file_count;
-    bool ours; /* Written by libgpuprof.so. */
+    bool ours;           /* Written by libgpuprof.so. */
+    uint64_t written_ns; /* Of the first file, if ours. */
     struct profile counts;
     struct buffer mapping; /* Device: the mapping object that lay beside the files, if asked for. */
     struct buffer build_id; /* Host: that of the program or library, if it has one. */

@@ -133,34 +133,42 @@ static bool is_sought(const struct binary *binary, const struct batches *batches
     return false;
 }
 
-/* -ENODATA if it has no mapping. If `sought` is set, only a binary for those profiles is kept. */
+/* -ENODATA if it has no mapping, or is not one of those `sought`, unless that is NULL. */
+static int read_binary(struct binary *binary, const struct batches *sought, struct fault *fault)
+{
+    struct span bytes;
+    int error = file_map(binary->path, &bytes);
+
+    if (!error)
+        error = read_host(binary, bytes, fault);
+    if (!error && sought && !is_sought(binary, sought))
+        error = -ENODATA;
+    if (!error)
+        error = image_walk(bytes, add_image, binary, fault);
+    if (!error && !binary->host.covfun.members.count && !binary->device.covfun.members.count)
+        error = -ENODATA;
+    file_unmap(bytes);
+    return error;
+}
+
 static int add_file(struct binaries *binaries, const char *path, const struct batches *sought,
                     struct fault *fault)
 {
-    struct binary binary = {.path = strdup(path)};
-    size_t known = binaries->seen.members.count;
-    struct span bytes;
+    struct binary binary = {0};
     struct stat status;
-    int error = stat(path, &status) < 0 ? -errno : 0;
+    int error;
 
+    if (stat(path, &status) < 0)
+        return -errno;
+    if (!file_is_new(&binaries->seen, &status))
+        return 0;
+    binary.path = strdup(path);
     cli_need(binary.path);
-    if (!error)
-        cli_need(
-            set_add(&binaries->seen, span_of((uint64_t[]){status.st_dev, status.st_ino}, 16)) >= 0);
-    if (!error && binaries->seen.members.count > known && !(error = file_map(path, &bytes))) {
-        error = read_host(&binary, bytes, fault);
-        if (!error && (!sought || is_sought(&binary, sought))) {
-            error = image_walk(bytes, add_image, &binary, fault);
-            if (!error && !binary.host.covfun.members.count && !binary.device.covfun.members.count)
-                error = -ENODATA;
-            if (!error) {
-                cli_need(array_push(&binaries->list, binary));
-                binary = (struct binary){0};
-            }
-        }
-        file_unmap(bytes);
-    }
-    binary_free(&binary);
+    error = read_binary(&binary, sought, fault);
+    if (error)
+        binary_free(&binary);
+    else
+        cli_need(array_push(&binaries->list, binary));
     return error;
 }
 

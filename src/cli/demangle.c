@@ -42,10 +42,8 @@ int demangle_main(int argc, char **argv)
     (void)argc;
     (void)argv;
     while (getline(&line, &size, stdin) > 0) {
-        char *name;
+        char *rest = line, *name = demangle(strsep(&rest, "\n"));
 
-        line[strcspn(line, "\n")] = 0;
-        name = demangle(line);
         puts(name);
         free(name);
     }

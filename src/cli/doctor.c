@@ -2,7 +2,6 @@
 #include "cli/doctor.h"
 
 #include <dlfcn.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <sys/wait.h>
@@ -85,8 +84,8 @@ static void run_apart(void (*probe)(void), const char *what)
     if (!child) {
         has_problem = false;
         alarm(PROBE_SECONDS);
-        dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
-        probe();
+        if (freopen("/dev/null", "w", stderr))
+            probe();
         _exit(has_problem);
     }
     if (child < 0 || waitpid(child, &status, 0) < 0 || WIFSIGNALED(status))
@@ -166,7 +165,7 @@ static void try_compiler(const char *launcher, const char *compiler, const struc
                     NULL);
     for (size_t i = 0; i < COUNT_OF(trial->options) && trial->options[i]; i++)
         command_add(&command, trial->options[i]);
-    command_add_all(&command, source.path, "-o", "/dev/null", NULL);
+    command_add_all(&command, "-Qunused-arguments", source.path, "-o", "/dev/null", NULL);
     works = works && !command_run(&command, &messages, &messages);
     if (works)
         doctor_say(VERDICT_OK, NULL, "%s instruments %s", compiler, trial->what);

@@ -115,7 +115,7 @@ bool scratch_create(struct scratch *scratch, struct span contents)
 {
     int fd = memfd_create("gpuprof", 0), error = fd < 0 ? -errno : file_write_all(fd, contents);
 
-    if (!error && lseek(fd, 0, SEEK_SET) < 0)
+    if (fd >= 0 && !error && lseek(fd, 0, SEEK_SET) < 0)
         error = -errno;
     scratch->fd = fd;
     snprintf(scratch->path, sizeof(scratch->path), "/proc/self/fd/%d", fd);

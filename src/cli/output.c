@@ -24,10 +24,11 @@ bool output_write(const char *path, struct span contents)
 
     if (!path || !strcmp(path, "-")) /* main() checks the stream. */
         return !contents.size || fwrite(contents.data, contents.size, 1, stdout);
+    error = file_make_parents(path);
     /* A link, a pipe or a device such as /dev/stdout must stay what it is. */
     if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
         error = write_through(path, contents);
-    else if (!(error = file_make_parents(path)))
+    else if (!error)
         error = file_replace(path, contents);
     if (error)
         log_warning("cannot write %s: %s", path, strerror(-error));

@@ -36,6 +36,15 @@ enum file_type file_type_of(const char *path)
     return FILE_OTHER;
 }
 
+bool file_is_new(struct set *seen, const struct stat *status)
+{
+    uint64_t identity[] = {status->st_dev, status->st_ino};
+    size_t known = seen->members.count;
+
+    cli_need(set_add(seen, span_of(identity, sizeof(identity))) >= 0);
+    return seen->members.count > known;
+}
+
 static int is_wanted(const struct dirent *entry)
 {
     return entry->d_name[0] != '.' && strcmp(entry->d_name, "CMakeFiles") != 0;

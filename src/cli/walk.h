@@ -1,6 +1,8 @@
 /* Finding files in folders. */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "base/set.h"
 
 enum file_type {
@@ -11,6 +13,9 @@ enum file_type {
 
 /* Judged by the first bytes, or by a name with ".profraw": a torn profile may have none. */
 enum file_type file_type_of(const char *path);
+
+/* Whether `seen` lacked this file, under any name. It has it now. */
+bool file_is_new(struct set *seen, const struct stat *status);
 
 /* False ends the walk. */
 typedef bool (*walk_visit)(const char *path, void *context);

@@ -1,11 +1,27 @@
-EXTRA_DIST += tests/cli/common.sh tests/programs/cli $(CLI_TESTS)
+EXTRA_DIST += tests/cli/bench-report.sh tests/cli/common.sh tests/programs/cli
+EXTRA_DIST += $(CLI_TESTS) $(CLI_CUDA_TESTS)
 TESTS += $(CLI_TESTS)
 
 CLI_TESTS = \
 	tests/cli/exec.sh \
+	tests/cli/install.sh \
+	tests/cli/manual.sh \
 	tests/cli/merge.sh \
 	tests/cli/report-input.sh \
 	tests/cli/report.sh
+
+CLI_CUDA_TESTS = \
+	tests/cli/cmake-device.sh \
+	tests/cli/cmake.sh \
+	tests/cli/demo.sh \
+	tests/cli/doctor.sh \
+	tests/cli/inspect.sh \
+	tests/cli/make.sh \
+	tests/cli/pgo.sh
+
+if HAVE_CUDA
+TESTS += $(CLI_CUDA_TESTS)
+endif
 
 check_PROGRAMS += tests/cli/forge
 tests_cli_forge_LDADD = src/libcommon.la

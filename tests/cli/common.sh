@@ -7,7 +7,7 @@
 PATH=$build/tests/cli:$PATH
 sources=$top/tests/programs/cli
 nvptx=nvptx64-nvidia-cuda
-amdgcn=amdgcn-amd-amdhsa
+amdgcn='amdgcn-amd-amdhsa'
 unset LLVM_COV LLVM_PROFDATA NO_COLOR
 require clang++-22 llvm-profdata-22 llvm-cov-22 python3
 

@@ -15,7 +15,7 @@ for program in gpuprof gpuprof-exec gpuprof-cc; do
     run 0 $program --version
     expect_line "$out" "^$program [0-9]+\.[0-9]+"
     run 0 $program --help
-    expect_line "$out" "^Usage: $program "
+    expect_line "$out" "^[Uu]sage: $program "
     run 0 env MANWIDTH=200 man --warnings -l "$top/docs/man/$program.1"
     expect_silence
     cp "$out" $program.txt

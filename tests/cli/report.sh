@@ -139,6 +139,12 @@ expect_message "$profile is marked unfinished"
 expect_line "$out" '^Unfinished'
 expect_line html/index.html 'Unfinished'
 
+step "so does a device profile that the latest run did not replace"
+forge_device coverage "prof/$profile"
+run 0 gpuprof-exec -o prof "$host"
+run 0 gpuprof report prof "$host"
+expect_message "$profile is from an earlier run"
+
 step "divergence from warp counts"
 forge_device coverage "prof/$profile" -l -w 20
 run 0 gpuprof report prof --divergence

@@ -1,0 +1,6 @@
+#include "signs.h"
+
+int main()
+{
+    return count_negative(-10, 64) != 10; // 2 -
+}
