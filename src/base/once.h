@@ -4,9 +4,11 @@
  */
 #pragma once
 
+#include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <string.h>
 #include <unistd.h>
 
 struct process_once {
@@ -34,4 +36,26 @@ static inline bool process_once_begin(struct process_once *once)
 static inline void process_once_end(struct process_once *once)
 {
     once->owner = getpid();
+}
+
+/* A lock on some static data, which a forked child starts afresh. A zeroed one is ready. */
+struct process_lock {
+    struct process_once fresh;
+    pthread_mutex_t mutex;
+};
+
+/* In a child the lock may be held and the data half changed, so both are abandoned. */
+static inline void process_lock(struct process_lock *lock, void *data, size_t size)
+{
+    if (process_once_begin(&lock->fresh)) {
+        lock->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+        memset(data, 0, size);
+        process_once_end(&lock->fresh);
+    }
+    pthread_mutex_lock(&lock->mutex);
+}
+
+static inline void process_unlock(struct process_lock *lock)
+{
+    pthread_mutex_unlock(&lock->mutex);
 }

@@ -1,6 +1,7 @@
 #include "cc/assemble.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -31,8 +32,16 @@ static int tune_and_assemble(struct assembly *assembly)
 {
     const char *path = job_output(assembly->plain);
     struct buffer tuned = {0};
-    int error =
-        ptx_tune(buffer_span(&assembly->untuned), &assembly->options, &tuned, &assembly->fault);
+    const char *tune = getenv("GPUPROF_TUNE");
+    int error = 0;
+
+    if (tune && !strcmp(tune, "0"))
+        buffer_append_span(&tuned, buffer_span(&assembly->untuned));
+    else
+        error =
+            ptx_tune(buffer_span(&assembly->untuned), &assembly->options, &tuned, &assembly->fault);
+    if (!error)
+        error = buffer_status(&tuned);
 
     if (!error)
         error = strcmp(path, "-") ? file_overwrite(path, buffer_span(&tuned))

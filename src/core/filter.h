@@ -1,0 +1,10 @@
+/* Which kernels and libraries --instrument is to touch. */
+#pragma once
+
+#include "base/span.h"
+
+/* Patterns match a kernel's symbol, or its C++ name with or without namespaces. */
+bool filter_wants_kernel(struct span symbol);
+
+/* Patterns match the path or its last part. `vendors` are left alone unless they are asked for. */
+bool filter_wants_library(const char *path, const char *vendors);
