@@ -1,7 +1,7 @@
 # Shell tests find the build and the toolkit through these.
 AM_TESTS_ENVIRONMENT += GPUPROF_TEST_BUILD='$(abs_top_builddir)' GPUPROF_TEST_CUDA='$(CUDA_PREFIX)'; \
 	export GPUPROF_TEST_BUILD GPUPROF_TEST_CUDA;
-EXTRA_DIST += tests/lib tests/pack tests/run-pack
+EXTRA_DIST += tests/bench tests/lib tests/pack tests/run-pack
 
 check_PROGRAMS += tests/tools/profdump
 tests_tools_profdump_LDADD = src/libcommon.la -lz
@@ -17,3 +17,4 @@ include tests/scenarios/Makefile.am
 include tests/offload/Makefile.am
 include tests/compiler/Makefile.am
 include tests/counts/Makefile.am
+include tests/instrument/Makefile.am

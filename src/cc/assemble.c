@@ -18,6 +18,7 @@ struct assembly {
     struct ptx_module module;
     struct ptx_options options;
     struct register_counts with_counters, without, limits;
+    bool cooperative;
     struct fault fault;
 };
 
@@ -70,19 +71,26 @@ static int read_registers(struct assembly *assembly, const struct command *ptxas
     return check(assembly, error);
 }
 
-/* Outside relocatable code, a kernel's count includes those of the functions that it calls. */
-static bool is_at_risk(const struct assembly *assembly, const struct function *function,
-                       unsigned ceiling)
+/* Until the build without counters is known, this is the lowest that any function can have. */
+static unsigned ceiling_of(const struct assembly *assembly, const struct function *function)
 {
-    return !function->has_register_bound &&
+    return registers_ceiling(register_counts_get(&assembly->without, function->name),
+                             assembly->cooperative);
+}
+
+/* Outside relocatable code, a kernel's count includes those of the functions that it calls. */
+static bool is_at_risk(const struct assembly *assembly, const struct function *function)
+{
+    return !function->has_register_bound && (!function->has_block_bound || assembly->cooperative) &&
            (function->is_kernel || assembly->options.relocatable) &&
-           register_counts_get(&assembly->with_counters, function->name) > ceiling;
+           register_counts_get(&assembly->with_counters, function->name) >
+               ceiling_of(assembly, function);
 }
 
 static bool any_at_risk(const struct assembly *assembly)
 {
     for (size_t i = 0; i < assembly->module.functions.count; i++)
-        if (is_at_risk(assembly, &assembly->module.functions.items[i], REGISTERS_FOR_ANY_BLOCK))
+        if (is_at_risk(assembly, &assembly->module.functions.items[i]))
             return true;
     return false;
 }
@@ -117,11 +125,6 @@ static int count_registers_without_counters(struct assembly *assembly)
     return status;
 }
 
-static unsigned ceiling_of(const struct assembly *assembly, const struct function *function)
-{
-    return registers_ceiling(register_counts_get(&assembly->without, function->name));
-}
-
 /*
  * A kernel takes its limit as a directive. Other functions have only ptxas's option, which holds
  * for all of them, and for each kernel that has no directive.
@@ -135,7 +138,7 @@ static int set_limits(struct assembly *assembly)
     for (size_t i = 0; i < assembly->module.functions.count; i++) {
         unsigned ceiling = ceiling_of(assembly, &functions[i]);
 
-        if (!functions[i].is_kernel && is_at_risk(assembly, &functions[i], ceiling) &&
+        if (!functions[i].is_kernel && is_at_risk(assembly, &functions[i]) &&
             (!for_all || ceiling < for_all))
             for_all = ceiling;
     }
@@ -144,7 +147,7 @@ static int set_limits(struct assembly *assembly)
     for (size_t i = 0; !error && i < assembly->module.functions.count; i++) {
         unsigned ceiling = ceiling_of(assembly, &functions[i]);
 
-        if (for_all || is_at_risk(assembly, &functions[i], ceiling))
+        if ((for_all && !functions[i].has_block_bound) || is_at_risk(assembly, &functions[i]))
             error = register_counts_set(&assembly->limits, functions[i].name, ceiling);
     }
     return check(assembly, error);
@@ -158,6 +161,7 @@ static int keep_launches_fitting(struct assembly *assembly)
     if (!status)
         status = check(assembly, ptx_parse(&assembly->module, buffer_span(&assembly->untuned),
                                            &assembly->fault));
+    assembly->cooperative = ptx_is_cooperative(&assembly->module) || getenv("GP_OCC");
     if (status || !any_at_risk(assembly))
         return status;
     status = count_registers_without_counters(assembly);

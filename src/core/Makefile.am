@@ -5,6 +5,8 @@ src_libcore_la_SOURCES = \
 	src/core/core.h \
 	src/core/device.h \
 	src/core/exit.c \
+	src/core/filter.c \
+	src/core/filter.h \
 	src/core/instance.c \
 	src/core/output.c \
 	src/core/output.h \

@@ -65,6 +65,11 @@ int core_read(struct instance *instance, const struct device *device);
 /* The counts read so far stay in the totals. No read may be under way. */
 void core_instance_free(struct instance *instance);
 
+/* Writes "<triple>.<name>" in the folder that profiles go to, and appends its path to the empty
+ * `path`. */
+int core_save_beside(const char *triple, const char *name, struct span contents,
+                     struct buffer *path);
+
 /* Writes the totals now rather than at exit. For teardowns that are rare, or often the last act. */
 void core_flush(void);
 

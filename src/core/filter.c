@@ -71,7 +71,8 @@ bool filter_wants_kernel(struct span symbol)
     buffer_append_span(&mangled, symbol);
     last = append_source_name(buffer_string(&mangled), &plain);
     wanted = passes("GPUPROF_KERNELS", "GPUPROF_SKIP_KERNELS", GENERATED_KERNELS,
-                    (const char *const[]){buffer_string(&mangled), plain.size ? buffer_string(&plain) : NULL,
+                    (const char *const[]){buffer_string(&mangled),
+                                          plain.size ? buffer_string(&plain) : NULL,
                                           buffer_string(&plain) + last, NULL});
     buffer_free(&mangled);
     buffer_free(&plain);

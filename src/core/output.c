@@ -5,8 +5,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/log.h"
 #include "core/config.h"
+#include "core/core.h"
 #include "core/program.h"
 #include "profile/pattern.h"
 
@@ -58,6 +60,11 @@ static const char *pattern_of(const struct output *output)
     return output->compiled_name.size ? buffer_string(&output->compiled_name) : DEFAULT_NAME;
 }
 
+static bool is_discarded(const struct output *output)
+{
+    return !config_get()->folder && !strcmp(pattern_of(output), "/dev/null");
+}
+
 static int choose_path(struct output *output)
 {
     const struct config *config = config_get();
@@ -92,6 +99,27 @@ static int choose_path(struct output *output)
     if (error)
         buffer_free(&output->path);
     return error;
+}
+
+int core_save_beside(const char *triple, const char *name, struct span contents,
+                     struct buffer *path)
+{
+    struct output probe = {.triple = triple};
+    int error = choose_path(&probe);
+    const char *profile = buffer_string(&probe.path);
+
+    buffer_printf(path, "%.*s%s.%s", (int)(file_base_name(profile) - profile), profile, triple,
+                  name);
+    buffer_free(&probe.path);
+    if (error || path->failed || is_discarded(&probe))
+        return error ? error : buffer_status(path);
+    error = file_make_parents(buffer_string(path));
+    if (!error)
+        error = file_replace(buffer_string(path), contents);
+    if (error) /* The counts are still good. */
+        log_warning("cannot write %s: %s", buffer_string(path),
+                    fault_text(&(struct fault){0}, error));
+    return 0;
 }
 
 static void describe_kind(uint64_t version, char *tag, size_t size)
@@ -166,7 +194,7 @@ int output_write(struct output *output, bool unfinished, struct fault *fault)
     struct profile *written = &output->written, *total = &output->total;
     int error = 0;
 
-    if (!config_get()->folder && !strcmp(pattern_of(output), "/dev/null"))
+    if (is_discarded(output))
         return 0;
     /* Once the file has the counts, noting that must not fail. */
     if (!array_reserve(&written->counters, total->counters.count - written->counters.count) ||

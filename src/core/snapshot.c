@@ -41,49 +41,65 @@ int snapshot_copy_symbol(const struct device *device, const char *prefix, const 
     return error ? error : snapshot_copy(device, *found, bytes, fault);
 }
 
-static int read_unit_counts(struct snapshot_part *part, const char *id, const struct device *device,
-                            struct fault *fault)
+/* One unit of a survey. */
+struct unit_source {
+    const char *id;
+    const struct supplied_unit *supplied; /* NULL if the device has all of it. */
+};
+
+static int read_unit_counts(struct snapshot_part *part, struct unit_source source,
+                            const struct device *device, struct fault *fault)
 {
-    struct buffer plan = {0}, counts = {0};
+    struct buffer copied = {0}, counts = {0};
+    const struct buffer *plan = source.supplied ? &source.supplied->plan : &copied;
     struct extent found;
-    int error = snapshot_copy_symbol(device, GPUPROF_PLAN_PREFIX, id, &found, &plan, fault);
+    int error = source.supplied ? 0
+                                : snapshot_copy_symbol(device, GPUPROF_PLAN_PREFIX, source.id,
+                                                       &found, &copied, fault);
 
     if (!error || error == -ENOENT)
-        error = snapshot_copy_symbol(device, GPUPROF_COUNTS_PREFIX, id, &found, &counts, fault);
+        error =
+            snapshot_copy_symbol(device, GPUPROF_COUNTS_PREFIX, source.id, &found, &counts, fault);
     if (error == -ENOENT)
         error = fault_set(fault, EINVAL, "its counters are missing");
     /* Shards are there, and hold the counts, whenever the plan should be. */
-    if (!error && !plan.size && counts.size > unit_plain_size(&part->profile))
+    if (!error && !plan->size && counts.size > unit_plain_size(&part->profile))
         error = fault_set(fault, EINVAL, "its counter plan is missing");
     if (!error)
-        error = unit_evaluate(&part->profile, buffer_span(&plan), buffer_span(&counts), fault);
+        error = unit_evaluate(&part->profile, buffer_span(plan), buffer_span(&counts), fault);
     if (!error && part->profile.bitmap.count &&
         !array_push(&part->bitmaps,
                     (struct extent){found.address + part->profile.counters.count * sizeof(uint64_t),
                                     part->profile.bitmap.count}))
         error = -ENOMEM;
-    buffer_free(&plan);
+    buffer_free(&copied);
     buffer_free(&counts);
     return error;
 }
 
-static int read_unit(struct snapshot_part *part, const char *id, const struct device *device,
-                     struct fault *fault)
+static int read_unit(struct snapshot_part *part, const struct survey *survey, size_t index,
+                     const struct device *device, struct fault *fault)
 {
+    struct unit_source source = {set_string(&survey->units, index),
+                                 index < survey->supplied.count ? &survey->supplied.items[index]
+                                                                : NULL};
     struct span file_name = {0};
-    struct buffer unit = {0};
+    struct buffer copied = {0};
     struct extent found;
-    int error = snapshot_copy_symbol(device, GPUPROF_UNIT_PREFIX, id, &found, &unit, fault);
+    int error = source.supplied ? 0
+                                : snapshot_copy_symbol(device, GPUPROF_UNIT_PREFIX, source.id,
+                                                       &found, &copied, fault);
 
     if (!error)
-        error = unit_decode(buffer_span(&unit), &part->profile, &file_name, fault);
+        error = unit_decode(buffer_span(source.supplied ? &source.supplied->unit : &copied),
+                            &part->profile, &file_name, fault);
     if (!error) {
         buffer_append_span(&part->file_name, file_name);
         error = buffer_status(&part->file_name);
     }
-    buffer_free(&unit);
+    buffer_free(&copied);
     if (!error && part->profile.records.count)
-        error = read_unit_counts(part, id, device, fault);
+        error = read_unit_counts(part, source, device, fault);
     return error;
 }
 
@@ -101,7 +117,7 @@ int snapshot_read(struct snapshot *snapshot, const struct survey *survey,
 
     for (size_t i = 0; i < units + survey_has_llvm_counters(survey); i++) {
         struct snapshot_part part = {0};
-        int error = i < units ? read_unit(&part, set_string(&survey->units, i), device, fault)
+        int error = i < units ? read_unit(&part, survey, i, device, fault)
                               : snapshot_read_llvm(&part, survey, device, fault);
 
         if (!error && !array_push(&snapshot->parts, part))

@@ -123,7 +123,8 @@ static void from_triton_cache(struct span cubin, struct origin *found)
     if (folder)
         cubin_each_register_count(cubin, take_kernel_name, &kernels, &(struct fault){0});
     /* A Triton image has one kernel, and perhaps a few helpers. */
-    while (folder && kernels.members.count < 8 && !found->inputs.count && (entry = readdir(folder))) {
+    while (folder && kernels.members.count < 8 && !found->inputs.count &&
+           (entry = readdir(folder))) {
         for (size_t i = 0; i < kernels.members.count; i++) {
             buffer_truncate(&stem, folder_size);
             buffer_printf(&stem, "/%s/%.150s", entry->d_name, set_string(&kernels, i));
@@ -153,9 +154,10 @@ int find_ptx(const struct source *source, unsigned architecture, struct origin *
     int error = 0;
 
     if (source->relocatable)
-        return fault_set(fault, ENOENT,
-                         "it is relocatable device code (-rdc), and nvlink keeps no PTX of the linked "
-                         "whole, so it ran without counters; build it without -rdc, or with gpuprof-cc");
+        return fault_set(
+            fault, ENOENT,
+            "it is relocatable device code (-rdc), and nvlink keeps no PTX of the linked "
+            "whole, so it ran without counters; build it without -rdc, or with gpuprof-cc");
     if (source->is_fatbin)
         error = from_fatbin(source->fatbin, name, architecture, found, fault);
     else if (known)

@@ -5,8 +5,9 @@
 #include "cuda/source.h"
 
 /*
- * Fills the empty `found` with the inputs from which the image can be made again, at least one of them
- * PTX that a device of `architecture` can run. -ENOENT, with advice in `fault`, if there is none.
+ * Fills the empty `found` with the inputs from which the image can be made again, at least one of
+ * them PTX that a device of `architecture` can run. -ENOENT, with advice in `fault`, if there is
+ * none.
  */
 int find_ptx(const struct source *source, unsigned architecture, struct origin *found,
              struct fault *fault);

@@ -28,6 +28,10 @@
     X(LibraryLoadData, , 12000, library_data) \
     X(LibraryLoadFromFile, , 12000, library_file) \
     X(LibraryUnload, , 12000, library_unload) \
+    X(LinkAddData, _v2, 6050, link_data) \
+    X(LinkAddFile, _v2, 6050, link_file) \
+    X(LinkComplete, , 5050, link_complete) \
+    X(LinkDestroy, , 5050, link_destroy) \
     X(CtxCreate, _v2, 3020, context_create_v2) \
     X(CtxCreate, _v3, 11040, context_create_v3) \
     X(CtxCreate, _v4, 12050, context_create_v4) \

@@ -16,9 +16,9 @@
 #include "ptx/instrument.h"
 
 /* Tuned for each device, large, and not the user's to change. */
-#define VENDOR_LIBRARIES \
-    "libcublas*,libcudnn*,libnccl*,libcufft*,libcurand*,libcusolver*,libcusparse*,libcutensor*," \
-    "libcudss*,libcufile*,libnpp*,libnvjpeg*,libnvshmem*,libnvinfer*,libcupti*,libcuda.so*," \
+#define VENDOR_LIBRARIES                                                                           \
+    "libcublas*,libcudnn*,libnccl*,libcufft*,libcurand*,libcusolver*,libcusparse*,libcutensor*,"   \
+    "libcudss*,libcufile*,libnpp*,libnvjpeg*,libnvshmem*,libnvinfer*,libcupti*,libcuda.so*,"       \
     "libtorch_cuda*,libtensorflow*,xla_cuda_plugin*,libonnxruntime*"
 
 struct job {
@@ -65,8 +65,8 @@ static int locate(struct buffer *path, void *context)
 
     if (!path->size)
         return save_as(job->ptx, "ptx", path);
-    if (original->source.size &&
-        !strcmp(file_base_name(buffer_string(path)), file_base_name(buffer_string(&original->source_name))))
+    if (original->source.size && !strcmp(file_base_name(buffer_string(path)),
+                                         file_base_name(buffer_string(&original->source_name))))
         return save_as(buffer_span(&original->source), "cu", path);
     return 0;
 }
@@ -140,30 +140,38 @@ static int attempt(struct job *job, struct buffer *image)
         rewritten.inputs.items[0].bytes = (struct buffer){0};
     }
     origin_free(&rewritten);
-    return error ? error : trial_count_registers(image->data, &job->kernels, &job->registers, job->fault);
+    return error ? error
+                 : trial_count_registers(image->data, &job->kernels, &job->registers, job->fault);
 }
 
-/* Notes each kernel that has more registers than it may. `before` may be NULL for "as few as any". */
-static int find_excess(struct job *job, const struct register_counts *before, struct register_counts *limits)
+/* Notes each kernel that has more registers than it may. `before` may be NULL for "as few as any".
+ */
+static int find_excess(struct job *job, const struct register_counts *before,
+                       struct register_counts *limits)
 {
     for (size_t i = 0; i < job->kernels.members.count; i++) {
         struct span kernel = job->kernels.members.items[i];
-        unsigned ceiling = registers_ceiling(register_counts_get(before, kernel), job->cooperative || getenv("GP_OCC"));
+        unsigned ceiling = registers_ceiling(register_counts_get(before, kernel),
+                                             job->cooperative || getenv("GP_OCC"));
 
-        if (register_counts_get(&job->registers, kernel) > ceiling && register_counts_set(limits, kernel, ceiling))
+        if (register_counts_get(&job->registers, kernel) > ceiling &&
+            register_counts_set(limits, kernel, ceiling))
             return -ENOMEM;
     }
     return 0;
 }
 
-/* A launch that fitted the original must fit this. */
+/* A launch that fitted the original must fit this. PTX from a file has no NUL, but our copy has. */
 static int keep_launches_fitting(struct job *job, struct buffer *image)
 {
     struct register_counts excess = {0}, before = {0};
     int error = find_excess(job, NULL, &excess);
 
     if (!error && excess.counts.count)
-        error = trial_count_registers(job->source->start, &job->kernels, &before, job->fault);
+        error = trial_count_registers(job->source->image.format == IMAGE_PTX
+                                          ? job->original.inputs.items[0].bytes.data
+                                          : job->source->start,
+                                      &job->kernels, &before, job->fault);
     if (!error && excess.counts.count)
         error = find_excess(job, &before, &job->limits);
     if (!error && job->limits.counts.count)
@@ -199,7 +207,8 @@ int cuda_instrument(const struct source *source, struct buffer *image, struct su
     if (!error)
         error = keep_launches_fitting(&job, image);
     for (size_t i = 0; !error && i < job.units.count; i++)
-        error = survey_supply(survey, job.units.items[i].id, &job.units.items[i].unit, &job.units.items[i].plan);
+        error = survey_supply(survey, job.units.items[i].id, &job.units.items[i].unit,
+                              &job.units.items[i].plan);
 
     forget_attempt(&job);
     free(job.units.items);

@@ -13,7 +13,8 @@ CUresult cuda_on_link_data(struct call call, CUlinkState link, CUjitInputType ty
                            size_t size, const char *name, unsigned count, CUjit_option *options,
                            void **values)
 {
-    CUresult result = CUDA_REAL(call, link_data)(link, type, data, size, name, count, options, values);
+    CUresult result =
+        CUDA_REAL(call, link_data)(link, type, data, size, name, count, options, values);
     struct origin *origin = origin_of(result, link);
 
     if (origin)
@@ -21,8 +22,8 @@ CUresult cuda_on_link_data(struct call call, CUlinkState link, CUjitInputType ty
     return result;
 }
 
-CUresult cuda_on_link_file(struct call call, CUlinkState link, CUjitInputType type, const char *path,
-                           unsigned count, CUjit_option *options, void **values)
+CUresult cuda_on_link_file(struct call call, CUlinkState link, CUjitInputType type,
+                           const char *path, unsigned count, CUjit_option *options, void **values)
 {
     CUresult result = CUDA_REAL(call, link_file)(link, type, path, count, options, values);
     struct origin *origin = origin_of(result, link);

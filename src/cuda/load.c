@@ -2,9 +2,10 @@
 #include <errno.h>
 
 #include "base/once.h"
+#include "core/config.h"
 #include "cuda/collect.h"
 #include "cuda/handlers.h"
-#include "cuda/source.h"
+#include "cuda/instrument.h"
 
 struct load {
     struct call call;
@@ -71,27 +72,78 @@ static void watch_exit_after_first_load(void)
     }
 }
 
-static CUresult load(struct load *load)
+/* The driver may keep a pointer to an image that it is told will be preserved, and ours is not. */
+static CUresult load_replacement(const struct load *load, const void *image)
 {
-    CUresult result = load_original(load);
-    struct survey survey = {0};
-    struct fault fault = {0};
+    CUlibraryOption options[CU_LIBRARY_NUM_OPTIONS];
+    void *values[CU_LIBRARY_NUM_OPTIONS];
+    unsigned count = 0;
+
+    if (load->kind != LIBRARY)
+        return cuda.cuModuleLoadDataEx(load->handle, image, load->count, load->options,
+                                       load->values);
+    for (unsigned i = 0; i < load->library_count && count < COUNT_OF(options); i++) {
+        if (load->library_options[i] != CU_LIBRARY_BINARY_IS_PRESERVED) {
+            options[count] = load->library_options[i];
+            values[count++] = load->library_values[i];
+        }
+    }
+    return cuda.cuLibraryLoadData(load->handle, image, load->options, load->values, load->count,
+                                  options, values, count);
+}
+
+/* Fills in the empty `survey`, or leaves it empty if it fails. */
+static int load_instrumented(const struct load *load, struct survey *survey, struct fault *fault)
+{
+    struct buffer image = {0};
+    int error = cuda_instrument(&load->source, &image, survey, fault);
+
+    if (!error)
+        error = cuda_check(load_replacement(load, image.data), "load it", fault);
+    if (error)
+        survey_free(survey);
+    if (error && error != -ENOENT && error != -ECANCELED)
+        fault_describe(fault, "%s; it ran without counters", fault_text(fault, error));
+    buffer_free(&image);
+    return error;
+}
+
+/* This must happen before we return, since the program may then free the image. */
+static int examine(struct load *load, struct survey *survey, struct fault *fault)
+{
     int error;
 
-    if (result)
-        return result;
-    watch_exit_after_first_load();
-    /* Now, since the program may free the image as soon as we return. */
     load->source.caller = load->call.caller;
-    error = source_open(&load->source, &fault);
-    if (!error)
-        error = source_survey(&load->source, &survey, &fault);
-    if (!error && survey_has_counters(&survey))
-        error = register_module(load, &survey, &fault);
-    else if (!error)
-        core_note_uninstrumented(buffer_string(&load->source.name));
-    if (error)
-        core_skip(buffer_string(&load->source.name), fault_text(&fault, error));
+    error = source_open(&load->source, fault);
+    return error ? error : source_survey(&load->source, survey, fault);
+}
+
+/* Unless we are to change it, we read only what the driver has accepted. */
+static CUresult load(struct load *load)
+{
+    bool instrument = config_get()->instrument && load->handle, replaced = false;
+    CUresult result = CUDA_SUCCESS;
+    struct survey survey = {0};
+    struct fault fault = {0};
+    int error = instrument ? examine(load, &survey, &fault) : 0;
+
+    if (instrument && !error && !survey_has_counters(&survey)) {
+        error = load_instrumented(load, &survey, &fault);
+        replaced = !error;
+    }
+    if (!replaced)
+        result = load_original(load);
+    if (!result) {
+        watch_exit_after_first_load();
+        if (!instrument)
+            error = examine(load, &survey, &fault);
+        if (!error && survey_has_counters(&survey))
+            error = register_module(load, &survey, &fault);
+        else if (!error || error == -ECANCELED)
+            core_note_uninstrumented(buffer_string(&load->source.name));
+        if (error && error != -ECANCELED)
+            core_skip(buffer_string(&load->source.name), fault_text(&fault, error));
+    }
     survey_free(&survey);
     source_close(&load->source);
     return result;

@@ -8,7 +8,7 @@
 #include "cuda/origins.h"
 
 /* nvrtc.h is not part of every toolkit. Each of these returns 0 for success. */
-#define NVRTC_FUNCTIONS(X) \
+#define NVRTC_FUNCTIONS(X)                                                                         \
     X(CreateProgram) X(CompileProgram) X(GetPTXSize) X(GetPTX) X(GetCUBINSize) X(GetCUBIN)
 
 static struct {
@@ -48,7 +48,8 @@ static void fetch(void *program, int (*get_size)(void *, size_t *), int (*get)(v
 {
     size_t size = 0;
 
-    if (get_size(program, &size) || !buffer_extend(bytes, size) || (size && get(program, (char *)bytes->data)))
+    if (get_size(program, &size) || !buffer_extend(bytes, size) ||
+        (size && get(program, (char *)bytes->data)))
         buffer_free(bytes);
 }
 
@@ -101,7 +102,8 @@ static int compile_program(void *program, int count, const char *const *options)
     return result;
 }
 
-__attribute__((no_sanitize("address", "thread"))) static bool is(const char *name, const char *wanted)
+__attribute__((no_sanitize("address", "thread"))) static bool is(const char *name,
+                                                                 const char *wanted)
 {
     for (size_t i = 0; name[i] == wanted[i]; i++)
         if (!name[i])

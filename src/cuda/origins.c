@@ -75,13 +75,15 @@ void origins_remember(struct span image, const struct origin *origin)
     if (!entry.origin)
         return;
     for (size_t i = 0; i < origin->inputs.count; i++)
-        origin_add_input(entry.origin, origin->inputs.items[i].type, buffer_span(&origin->inputs.items[i].bytes));
+        origin_add_input(entry.origin, origin->inputs.items[i].type,
+                         buffer_span(&origin->inputs.items[i].bytes));
     buffer_append_span(&entry.origin->source_name, buffer_span(&origin->source_name));
     buffer_append_span(&entry.origin->source, buffer_span(&origin->source));
 
     lock();
     kept = !origin->incomplete && !entry.origin->incomplete && !find_finished(entry.key) &&
-           array_reserve(&all.finished, 1) && table_insert(&all.by_image, entry.key, all.finished.count) &&
+           array_reserve(&all.finished, 1) &&
+           table_insert(&all.by_image, entry.key, all.finished.count) &&
            array_push(&all.finished, entry);
     process_unlock(&guard);
     if (!kept) {

@@ -1,6 +1,6 @@
 /*
- * What the images that this process compiled or linked were made from. They reach us as bare cubins,
- * and the program gets them unchanged, so no instrumented code can end up in its caches.
+ * What the images that this process compiled or linked were made from. They reach us as bare
+ * cubins, and the program gets them unchanged, so no instrumented code can end up in its caches.
  */
 #pragma once
 
@@ -12,7 +12,8 @@ struct origin {
     ARRAY(struct input {
         int type; /* A CUjitInputType. */
         struct buffer bytes;
-    }) inputs;
+    })
+    inputs;
     struct buffer source_name, source; /* Of a program that was compiled from a string. */
     bool incomplete;                   /* Memory ran out, or an input could not be read. */
 };

@@ -1,7 +1,6 @@
 #include "cuda/registry.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
@@ -10,7 +9,7 @@
 /* Beyond the time that a reader may wait for kernels. */
 #define READER_PATIENCE_NS (20 * NS_PER_SECOND)
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct process_lock guard;
 static struct {
     ARRAY(struct context *) contexts;
     ARRAY(struct module *) modules;
@@ -19,22 +18,15 @@ static struct {
     CUcontext missed; /* Could not be recorded, and must not pass for a primary one. */
 } all;
 
+/* A forked child cannot use its parent's contexts. */
 static void lock(void)
 {
-    static struct process_once fresh;
-
-    /* A forked child cannot use its parent's contexts, and the lock may have been held. */
-    if (process_once_begin(&fresh)) {
-        mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-        memset(&all, 0, sizeof(all));
-        process_once_end(&fresh);
-    }
-    pthread_mutex_lock(&mutex);
+    process_lock(&guard, &all, sizeof(all));
 }
 
 static void unlock(void)
 {
-    pthread_mutex_unlock(&mutex);
+    process_unlock(&guard);
 }
 
 /* Called with the lock. False once it is too late. */

@@ -32,6 +32,7 @@ static int open_file(struct source *source, struct fault *fault)
 
     if (error)
         return error;
+    source->start = rest.data;
     source->is_fatbin = fatbin_matches(rest);
     return source->is_fatbin ? fatbin_open(&rest, &source->fatbin, fault)
                              : identify(source, rest, fault);
@@ -47,6 +48,7 @@ static int open_memory(struct source *source, const void *memory, struct fault *
     struct span bytes = first_word(memory);
     int error = 0;
 
+    source->start = memory;
     source->is_fatbin = fatbin_matches(bytes);
     if (source->is_fatbin)
         return fatbin_open_memory(memory, &source->fatbin, fault);

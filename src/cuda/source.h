@@ -13,6 +13,7 @@ struct source {
     const char *owner; /* The executable or library that it came from, or the file. */
     struct buffer name;
     struct span mapped;
+    const void *start; /* What the driver could load it from. */
     bool is_fatbin, relocatable;
     struct fatbin fatbin;
     struct image image; /* Unless it is a fat binary. */

@@ -19,7 +19,8 @@ static void start_log(struct error_log *log)
     };
 }
 
-static int check(CUresult result, const char *doing, const struct error_log *log, struct fault *fault)
+static int check(CUresult result, const char *doing, const struct error_log *log,
+                 struct fault *fault)
 {
     int error = cuda_check(result, doing, fault);
 
@@ -44,7 +45,8 @@ int trial_link(const struct origin *inputs, struct buffer *cubin, struct fault *
         const struct input *input = &inputs->inputs.items[i];
 
         result = cuda.cuLinkAddData_v2(link, input->type, input->bytes.data,
-                                       input->bytes.size + (input->type == CU_JIT_INPUT_PTX), "input", 0, NULL, NULL);
+                                       input->bytes.size + (input->type == CU_JIT_INPUT_PTX),
+                                       "input", 0, NULL, NULL);
     }
     if (!result)
         result = cuda.cuLinkComplete(link, &linked, &size);

@@ -1,6 +1,7 @@
 /* Having the driver compile an image that we made, before the program is given it. */
 #pragma once
 
+#include "base/fault.h"
 #include "cuda/origins.h"
 #include "ptx/options.h"
 

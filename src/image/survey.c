@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <stdlib.h>
 
 #include "devlib/layout.h"
 #include "image/elf.h"
@@ -168,6 +169,20 @@ int survey_add(struct survey *survey, const struct image *image, struct fault *f
     return error;
 }
 
+int survey_supply(struct survey *survey, const char *id, struct buffer *unit, struct buffer *plan)
+{
+    long position =
+        array_reserve(&survey->supplied, 1) ? set_add(&survey->units, span_of_string(id)) : -ENOMEM;
+
+    if (position < 0)
+        return -ENOMEM;
+    if ((size_t)position == survey->supplied.count) { /* Else the same text was linked twice. */
+        survey->supplied.items[survey->supplied.count++] = (struct supplied_unit){*unit, *plan};
+        *unit = *plan = (struct buffer){0};
+    }
+    return 0;
+}
+
 bool survey_has_llvm_counters(const struct survey *survey)
 {
     return survey->records.size || survey->table.size || survey->functions.members.count;
@@ -180,6 +195,11 @@ bool survey_has_counters(const struct survey *survey)
 
 void survey_free(struct survey *survey)
 {
+    for (size_t i = 0; i < survey->supplied.count; i++) {
+        buffer_free(&survey->supplied.items[i].unit);
+        buffer_free(&survey->supplied.items[i].plan);
+    }
+    free(survey->supplied.items);
     set_free(&survey->units);
     set_free(&survey->functions);
     set_free(&survey->name_symbols);

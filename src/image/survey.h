@@ -23,6 +23,8 @@ struct extent {
 /* A zeroed survey is empty. It owns all it holds, so it outlives the image. */
 struct survey {
     struct set units; /* The identifiers of gpuprof's own units (devlib/layout.h). */
+    /* For the first of them, if they were made at load time: what is not on the device. */
+    ARRAY(struct supplied_unit { struct buffer unit, plan; }) supplied;
 
     /* LLVM's layouts, best first: its sections, its table of them, a symbol for each function. */
     struct extent records, counters, uniform, bitmap;
@@ -37,6 +39,10 @@ struct survey {
 
 /* Adds what `image` shows. The images of one fat binary may share a survey. */
 int survey_add(struct survey *survey, const struct image *image, struct fault *fault);
+
+/* Adds a unit that was made at load time to a survey of nothing else, and takes over its buffers.
+ */
+int survey_supply(struct survey *survey, const char *id, struct buffer *unit, struct buffer *plan);
 
 bool survey_has_counters(const struct survey *survey);
 /* Counters in one of LLVM's layouts, as opposed to units. */

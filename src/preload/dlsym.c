@@ -3,6 +3,7 @@
 
 #include "base/loader.h"
 #include "cuda/hooks.h"
+#include "cuda/nvrtc.h"
 #include "hsa/start.h"
 
 dlsym_function preload_choose_dlsym(void *handle, const char *name);
@@ -17,6 +18,8 @@ preload_choose_dlsym(void *handle, const char *name)
 #ifdef HAVE_CUDA
     if (handle != RTLD_NEXT && name && cuda_hooks_name(name, handle == RTLD_DEFAULT))
         return cuda_hooks_dlsym;
+    if (handle != RTLD_NEXT && handle != RTLD_DEFAULT && name && nvrtc_hooks_name(name))
+        return nvrtc_hooks_dlsym;
 #endif
 #ifdef HAVE_HSA
     if (handle != RTLD_NEXT && name && hsa_start_name(name))

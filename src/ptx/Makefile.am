@@ -11,17 +11,25 @@ src_libcommon_la_SOURCES += \
 	src/ptx/flush.c \
 	src/ptx/groups.h \
 	src/ptx/hold.c \
+	src/ptx/instrument.c \
+	src/ptx/instrument.h \
 	src/ptx/lexer.c \
 	src/ptx/lexer.h \
+	src/ptx/lines.c \
+	src/ptx/lines.h \
 	src/ptx/loops.c \
 	src/ptx/module.c \
 	src/ptx/module.h \
 	src/ptx/options.c \
 	src/ptx/options.h \
+	src/ptx/places.c \
+	src/ptx/places.h \
 	src/ptx/plan.c \
 	src/ptx/plan.h \
 	src/ptx/probe.c \
 	src/ptx/probe.h \
+	src/ptx/records.c \
+	src/ptx/records.h \
 	src/ptx/rewrite.c \
 	src/ptx/rewrite.h \
 	src/ptx/tune.c \

@@ -33,9 +33,11 @@ static int instrument_function(struct instrumenter *instrumenter, const struct f
 
         rewrite->probes.wanted.items[number] = arc->kind < ARC_TABLE;
         /* Warps split and join, so none of their counts follows from others. */
-        if (count_warps && arc->kind == ARC_BLOCK && flow->blocks.items[number].reachable && !flow_ends_at(flow, number))
+        if (count_warps && arc->kind == ARC_BLOCK && flow->blocks.items[number].reachable &&
+            !flow_ends_at(flow, number))
             instrumenter->warps.items[number] =
-                probes_add(&rewrite->probes, (struct probe){.arc = number, .kind = PROBE_WARPS}, &rewrite->plan);
+                probes_add(&rewrite->probes, (struct probe){.arc = number, .kind = PROBE_WARPS},
+                           &rewrite->plan);
     }
     error = rewrite_count_function(rewrite);
     return error ? error
@@ -62,7 +64,8 @@ static int instrument_functions(struct instrumenter *instrumenter, struct instru
         any_wanted |= functions[i].is_kernel && is_wanted(instrumenter->request, &functions[i]);
     }
     for (size_t i = 0; any_wanted && !error && i < module->functions.count; i++)
-        if (is_wanted(instrumenter->request, &functions[i]) && lines_cover(&instrumenter->lines, &functions[i]))
+        if (is_wanted(instrumenter->request, &functions[i]) &&
+            lines_cover(&instrumenter->lines, &functions[i]))
             error = instrument_function(instrumenter, &functions[i]);
     return error || instrumenter->lines.list.count ? error : -ENOENT;
 }
@@ -76,7 +79,8 @@ static int write_result(struct instrumenter *instrumenter, struct instrumented *
     if (!error)
         error = unit_encode(&profile, "", &result->unit);
     if (!error)
-        error = rewrite_finish_plan(&instrumenter->rewrite, unit_plain_size(&profile), &result->plan, &declarations);
+        error = rewrite_finish_plan(&instrumenter->rewrite, unit_plain_size(&profile),
+                                    &result->plan, &declarations);
     if (!error)
         error = rewrite_write(&instrumenter->rewrite, buffer_span(&declarations), &result->text);
     profile_free(&profile);

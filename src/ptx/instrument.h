@@ -1,4 +1,5 @@
-/* Adding line counters to PTX that has none. Text in, text out: the same input gives the same text. */
+/* Adding line counters to PTX that has none. Text in, text out: the same input gives the same text.
+ */
 #pragma once
 
 #include "base/buffer.h"
@@ -11,7 +12,8 @@ struct instrument_request {
 
     /* Each of these may be NULL. */
     bool (*wants_kernel)(struct span name, void *context);
-    /* May change the path by which a source file is known. An empty one stands for the PTX itself. */
+    /* May change the path by which a source file is known. An empty one stands for the PTX itself.
+     */
     int (*locate)(struct buffer *path, void *context);
     /*
      * llvm-cov keeps one mapping for each name. False if a function with another hash has this one,
@@ -25,8 +27,8 @@ struct instrument_request {
 struct instrumented {
     char id[17];
     struct buffer text, unit, plan;
-    struct set kernels;   /* All of the module's. */
-    bool cooperative;     /* See ptx_is_cooperative(). */
+    struct set kernels; /* All of the module's. */
+    bool cooperative;   /* See ptx_is_cooperative(). */
 };
 
 /* Fills the zeroed `result`. -ENOENT if there is nothing to count; else as ptx_parse(). */

@@ -19,7 +19,11 @@ struct mapper {
     const struct term *threads, *warps;
     ARRAY(struct sighting) sightings;
     struct table by_place;
-    ARRAY(struct entry { uint32_t block, file; bool known; }) entries; /* For each copy. */
+    ARRAY(struct entry {
+        uint32_t block, file;
+        bool known;
+    })
+    entries; /* For each copy. */
     bool failed;
 };
 
@@ -51,7 +55,8 @@ void lines_close(struct lines *lines)
 bool lines_cover(const struct lines *lines, const struct function *function)
 {
     return lines->from_text ? function->statement_count > 0
-                            : has_location(lines->places.module, function->first_statement, function->statement_count);
+                            : has_location(lines->places.module, function->first_statement,
+                                           function->statement_count);
 }
 
 static uint32_t find_function(struct mapper *mapper, uint32_t copy, uint32_t file)
@@ -63,17 +68,20 @@ static uint32_t find_function(struct mapper *mapper, uint32_t copy, uint32_t fil
     uint32_t at;
 
     while (table_next(&search, &at))
-        if (lines->functions.items[at].file == file && span_equal(lines->functions.items[at].name, added.name))
+        if (lines->functions.items[at].file == file &&
+            span_equal(lines->functions.items[at].name, added.name))
             return at;
     added.threads = plan_new_scratch(lines->plan);
     added.warps = plan_new_scratch(lines->plan);
     at = lines->functions.count;
-    mapper->failed |= !array_push(&lines->functions, added) || !table_insert(&lines->functions_by_name, hash, at);
+    mapper->failed |=
+        !array_push(&lines->functions, added) || !table_insert(&lines->functions_by_name, hash, at);
     return at;
 }
 
 /* Adds two terms to a line's values. Lines are shared, but each branch is one of its own. */
-static void add_to_line(struct mapper *mapper, struct line wanted, struct term first, struct term second)
+static void add_to_line(struct mapper *mapper, struct line wanted, struct term first,
+                        struct term second)
 {
     struct lines *lines = mapper->lines;
     uint64_t hash = hash_mix(wanted.function + 1, (uint64_t)wanted.number << 32);
@@ -82,13 +90,15 @@ static void add_to_line(struct mapper *mapper, struct line wanted, struct term f
     uint32_t at;
 
     while (!wanted.column && !line && table_next(&search, &at))
-        if (lines->list.items[at].function == wanted.function && lines->list.items[at].number == wanted.number)
+        if (lines->list.items[at].function == wanted.function &&
+            lines->list.items[at].number == wanted.number)
             line = &lines->list.items[at];
     if (!line) {
         wanted.values[0] = plan_new_scratch(lines->plan);
         wanted.values[1] = plan_new_scratch(lines->plan);
         at = lines->list.count;
-        mapper->failed |= !array_push(&lines->list, wanted) || (!wanted.column && !table_insert(&lines->by_number, hash, at));
+        mapper->failed |= !array_push(&lines->list, wanted) ||
+                          (!wanted.column && !table_insert(&lines->by_number, hash, at));
         line = &wanted;
     }
     plan_add(lines->plan, line->values[0], first);
@@ -97,7 +107,8 @@ static void add_to_line(struct mapper *mapper, struct line wanted, struct term f
 
 static struct passes passes_of(const struct mapper *mapper, uint32_t block)
 {
-    return (struct passes){mapper->threads[block], mapper->warps ? mapper->warps[block] : (struct term){0}};
+    return (struct passes){mapper->threads[block],
+                           mapper->warps ? mapper->warps[block] : (struct term){0}};
 }
 
 static void raise_sighting(struct plan *plan, struct sighting *sighting, struct passes passes)
@@ -105,7 +116,8 @@ static void raise_sighting(struct plan *plan, struct sighting *sighting, struct 
     if (!sighting->is_maximum) {
         struct passes first = sighting->passes;
 
-        sighting->passes = (struct passes){{plan_new_scratch(plan), 1}, {plan_new_scratch(plan), first.warps.factor}};
+        sighting->passes = (struct passes){{plan_new_scratch(plan), 1},
+                                           {plan_new_scratch(plan), first.warps.factor}};
         sighting->is_maximum = true;
         raise_sighting(plan, sighting, first);
     }
@@ -123,7 +135,8 @@ static void sight(struct mapper *mapper, struct place place, uint32_t last_line,
     while (table_next(&search, &at)) {
         struct sighting *seen = &mapper->sightings.items[at];
 
-        if (seen->place.copy != place.copy || seen->place.file != place.file || seen->place.line != place.line)
+        if (seen->place.copy != place.copy || seen->place.file != place.file ||
+            seen->place.line != place.line)
             continue;
         if (seen->block != block)
             raise_sighting(mapper->lines->plan, seen, first.passes);
@@ -160,11 +173,13 @@ static void note_entry(struct mapper *mapper, struct place place, uint32_t block
 static void add_branch(struct mapper *mapper, uint32_t number, struct place place)
 {
     const struct block *block = &mapper->flow->blocks.items[number];
-    struct line line = {.number = place.line, .last_number = place.line, .column = place.column + !place.column};
+    struct line line = {
+        .number = place.line, .last_number = place.line, .column = place.column + !place.column};
 
     if (place.line && mapper->flow->arcs.items[block->first_edge].kind == ARC_TAKEN) {
         line.function = find_function(mapper, place.copy, place.file);
-        add_to_line(mapper, line, mapper->threads[block->first_edge], mapper->threads[block->first_edge + 1]);
+        add_to_line(mapper, line, mapper->threads[block->first_edge],
+                    mapper->threads[block->first_edge + 1]);
     }
 }
 

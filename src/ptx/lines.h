@@ -22,8 +22,8 @@ struct source_function {
 /* A line, or a branch. */
 struct line {
     uint32_t function, number, last_number;
-    uint32_t column;         /* Of a branch, else 0. */
-    uint32_t values[2];      /* Of the plan: threads and warps, or taken and not taken. */
+    uint32_t column;    /* Of a branch, else 0. */
+    uint32_t values[2]; /* Of the plan: threads and warps, or taken and not taken. */
 };
 
 /* Zero it, then call lines_open(). */

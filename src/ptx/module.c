@@ -93,14 +93,16 @@ static void skip_location(struct lexer *lexer)
 
 static int parse_file(struct parser *parser)
 {
-    struct source_file file;
+    struct source_file file = {0};
     struct token path;
 
     if (!lexer_number(&parser->lexer, &file.number))
         return malformed(parser, ".file needs a number");
-    do {
+    path = lexer_next(&parser->lexer);
+    if (path.kind == TOKEN_STRING && lexer_peek(&parser->lexer).kind == TOKEN_STRING) {
+        file.quoted_folder = text_of(parser, path);
         path = lexer_next(&parser->lexer);
-    } while (path.kind == TOKEN_STRING && lexer_peek(&parser->lexer).kind == TOKEN_STRING);
+    }
     if (path.kind != TOKEN_STRING)
         return malformed(parser, ".file needs a path");
     file.quoted_path = text_of(parser, path);
@@ -230,8 +232,9 @@ static int parse_function(struct parser *parser, struct function function)
             continue;
         if (span_is(text, ".pragma"))
             lexer_finish_statement(&parser->lexer);
-        else if (span_is(text, ".maxntid") || span_is(text, ".reqntid") ||
-                 span_is(text, ".maxnreg"))
+        else if (span_is(text, ".maxntid") || span_is(text, ".reqntid"))
+            function.has_block_bound = true;
+        else if (span_is(text, ".maxnreg"))
             function.has_register_bound = true;
         else if (text.data[0] != '.' && !function.name.size)
             function.name = text;

@@ -38,9 +38,9 @@ struct statement {
 struct function {
     struct span name;
     bool is_kernel, is_weak;
-    bool has_register_bound; /* Launch bounds or .maxnreg, which the assembler honours. */
-    bool exits, calls;       /* It has an exit that a program may reach; it has a call. */
-    uint32_t body;           /* The offset of its opening brace. */
+    bool has_block_bound, has_register_bound; /* The assembler honours both. */
+    bool exits, calls; /* It has an exit that a program may reach; it has a call. */
+    uint32_t body;     /* The offset of its opening brace. */
     uint32_t first_statement, statement_count;
 };
 
@@ -52,7 +52,7 @@ struct variable {
 
 struct source_file {
     uint64_t number;
-    struct span quoted_path;
+    struct span quoted_folder, quoted_path; /* The folder may be absent. */
 };
 
 /* Points into the text, which must outlive it. */
@@ -78,6 +78,12 @@ int ptx_parse(struct ptx_module *module, struct span text, struct fault *fault);
 void ptx_module_free(struct ptx_module *module);
 
 const struct function *ptx_find_function(const struct ptx_module *module, struct span name);
+
+/* Whether it synchronises whole grids, which need all their blocks on the device at once. */
+static inline bool ptx_is_cooperative(const struct ptx_module *module)
+{
+    return span_contains(module->text, "%envreg");
+}
 
 /* Gives the opcode, and a lexer that covers the operands. */
 struct span ptx_opcode(const struct ptx_module *module, const struct statement *statement,

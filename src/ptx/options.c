@@ -29,14 +29,12 @@ void register_counts_free(struct register_counts *counts)
 }
 
 /* Each quarter of a multiprocessor has 512 registers a lane, given to its warps 8 at a time. */
-unsigned registers_ceiling(unsigned registers)
+unsigned registers_ceiling(unsigned registers, bool same_occupancy)
 {
-    unsigned ceiling;
+    /* With these, the largest block fits, or the most warps. */
+    unsigned ceiling = same_occupancy ? 32 : 64;
 
-    if (registers <= REGISTERS_FOR_ANY_BLOCK)
-        return REGISTERS_FOR_ANY_BLOCK;
-    if (registers >= 255)
-        return 255;
-    ceiling = 512 / (512 / align_up(registers, 8)) / 8 * 8;
+    if (registers > ceiling)
+        ceiling = registers > 255 ? 255 : 512 / (512 / align_up(registers, 8)) / 8 * 8;
     return ceiling < 255 ? ceiling : 255;
 }

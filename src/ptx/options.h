@@ -15,11 +15,11 @@ int register_counts_set(struct register_counts *counts, struct span kernel, unsi
 unsigned register_counts_get(const struct register_counts *counts, struct span kernel);
 void register_counts_free(struct register_counts *counts);
 
-/* Up to this many registers, a kernel launches with the largest block of 1,024 threads. */
-#define REGISTERS_FOR_ANY_BLOCK 64
-
-/* The most registers with which every block still fits that fits with `registers`. */
-unsigned registers_ceiling(unsigned registers);
+/*
+ * The most registers with which every block still fits that fits with `registers`, and if
+ * `same_occupancy`, as many blocks at once.
+ */
+unsigned registers_ceiling(unsigned registers, bool same_occupancy);
 
 struct ptx_options {
     unsigned device;  /* The architecture that will run it, such as 90, or 0 if unknown. */

@@ -68,7 +68,8 @@ static struct span read_name(const struct places *places, struct lexer *lexer)
 
     if (lexer_accept(lexer, '+'))
         lexer_number(lexer, &offset);
-    name = span_skip(buffer_span(&places->strings), label < 0 ? UINT64_MAX : places->label_offsets.items[label] + offset);
+    name = span_skip(buffer_span(&places->strings),
+                     label < 0 ? UINT64_MAX : places->label_offsets.items[label] + offset);
     return span_of_string(name.size && name.data[0] ? (const char *)name.data : "inlined");
 }
 
@@ -95,7 +96,8 @@ static struct place *find_latest(const struct places *places, struct place posit
 
 static int find_copy(struct places *places, struct copy wanted, uint32_t *number)
 {
-    uint64_t hash = hash_mix(hash_position(wanted.call) + wanted.call.copy, (uintptr_t)wanted.name.data);
+    uint64_t hash =
+        hash_mix(hash_position(wanted.call) + wanted.call.copy, (uintptr_t)wanted.name.data);
     struct table_search search = table_search(&places->copies_by_call, hash);
 
     while (table_next(&search, number)) {
@@ -106,7 +108,10 @@ static int find_copy(struct places *places, struct copy wanted, uint32_t *number
             return 0;
     }
     *number = places->copies.count;
-    return array_push(&places->copies, wanted) && table_insert(&places->copies_by_call, hash, *number) ? 0 : -ENOMEM;
+    return array_push(&places->copies, wanted) &&
+                   table_insert(&places->copies_by_call, hash, *number)
+               ? 0
+               : -ENOMEM;
 }
 
 /* "inlined_at" names only the position of the call; its copy is that of the last .loc there. */
@@ -134,7 +139,8 @@ int places_follow(struct places *places, const struct statement *location, struc
     latest = find_latest(places, *place);
     if (latest)
         *latest = *place;
-    else if (!table_insert(&places->latest_by_position, hash_position(*place), places->latest.count) ||
+    else if (!table_insert(&places->latest_by_position, hash_position(*place),
+                           places->latest.count) ||
              !array_push(&places->latest, *place))
         return -ENOMEM;
     return 0;
@@ -163,7 +169,8 @@ bool places_path(const struct places *places, uint32_t number, struct buffer *pa
 
     for (size_t i = 0; i < module->files.count; i++) {
         /* They are usually numbered in order from 1. */
-        const struct source_file *file = &module->files.items[(i + number - 1) % module->files.count];
+        const struct source_file *file =
+            &module->files.items[(i + number - 1) % module->files.count];
 
         if (file->number != number)
             continue;

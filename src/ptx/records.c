@@ -17,7 +17,7 @@ struct recorder {
     struct profile *profile;
     struct buffer names; /* Joined. */
     struct set used_names;
-    uint32_t path_file;  /* The file that `path` is of, plus one. */
+    uint32_t path_file; /* The file that `path` is of, plus one. */
     struct buffer path, name, encoded;
     ARRAY(struct region) regions;
 };
@@ -43,7 +43,8 @@ static int find_path(struct recorder *recorder, uint32_t file)
         return 0;
     recorder->path_file = file + 1;
     buffer_truncate(&recorder->path, 0);
-    if (!recorder->lines->from_text && (!places_path(&recorder->lines->places, file, &recorder->path) || !recorder->path.size))
+    if (!recorder->lines->from_text &&
+        (!places_path(&recorder->lines->places, file, &recorder->path) || !recorder->path.size))
         buffer_append_string(&recorder->path, "unnamed source");
     return request->locate ? request->locate(&recorder->path, request->context) : 0;
 }
@@ -60,7 +61,8 @@ static int name_function(struct recorder *recorder, struct span name, uint64_t h
     return set_add(&recorder->used_names, name) < 0 ? -ENOMEM : buffer_status(&recorder->name);
 }
 
-/* Appends a record, and steps that set its counters from the lines' values of threads or of warps. */
+/* Appends a record, and steps that set its counters from the lines' values of threads or of warps.
+ */
 static int add_record(struct recorder *recorder, const struct source_function *function,
                       const struct line *lines, struct profile_record *record, bool warps)
 {
@@ -74,7 +76,8 @@ static int add_record(struct recorder *recorder, const struct source_function *f
     buffer_append_span(&recorder->names, buffer_span(&recorder->name));
     record->name_ref = hash_md5(span_skip(buffer_span(&recorder->names), start));
 
-    plan_add(plan, plan_counter(first), (struct term){warps ? function->warps : function->threads, 1});
+    plan_add(plan, plan_counter(first),
+             (struct term){warps ? function->warps : function->threads, 1});
     for (size_t i = 0; i < recorder->regions.count; i++) {
         uint32_t counter = first + recorder->regions.items[i].counter;
 
@@ -99,18 +102,21 @@ static int add_function(struct recorder *recorder, const struct line *lines, siz
     if (error)
         return error;
     for (size_t i = 0; i < count; i++) {
-        recorder->regions.items[i] = (struct region){lines[i].number, lines[i].last_number, lines[i].column, record.counter_count};
+        recorder->regions.items[i] = (struct region){lines[i].number, lines[i].last_number,
+                                                     lines[i].column, record.counter_count};
         record.counter_count += lines[i].column ? 2 : 1;
     }
     buffer_truncate(&recorder->encoded, 0);
     regions_encode(recorder->regions.items, count, &recorder->encoded);
-    record.hash = load_time_hash(hash_bytes(hash_bytes(0, buffer_span(&recorder->path)), buffer_span(&recorder->encoded)));
+    record.hash = load_time_hash(
+        hash_bytes(hash_bytes(0, buffer_span(&recorder->path)), buffer_span(&recorder->encoded)));
 
     error = name_function(recorder, function->name, record.hash);
     if (!error)
         error = add_record(recorder, function, lines, &record, false);
     if (!error)
-        error = regions_add_mapping(recorder->profile, &record, buffer_span(&recorder->path), buffer_span(&recorder->encoded));
+        error = regions_add_mapping(recorder->profile, &record, buffer_span(&recorder->path),
+                                    buffer_span(&recorder->encoded));
     if (!error && recorder->request->count_warps)
         error = add_record(recorder, function, lines, &record, true);
     return error;
@@ -132,8 +138,8 @@ int records_from_lines(struct lines *lines, const struct instrument_request *req
         error = add_function(&recorder, list + first, end - first);
     }
     names_append_blob(&blob, buffer_span(&recorder.names));
-    if (!error && (blob.failed || recorder.names.failed || recorder.path.failed || recorder.encoded.failed ||
-                   set_add(&profile->names, buffer_span(&blob)) < 0))
+    if (!error && (blob.failed || recorder.names.failed || recorder.path.failed ||
+                   recorder.encoded.failed || set_add(&profile->names, buffer_span(&blob)) < 0))
         error = -ENOMEM;
 
     buffer_free(&blob);

@@ -31,4 +31,10 @@ tests_unit_core_LDADD = src/libcore.la $(UNIT_LIBS)
 check_PROGRAMS += tests/unit/sim
 TESTS += tests/unit/sim
 tests_unit_sim_LDADD = tests/drivers/cuda/libsim.la $(UNIT_LIBS)
+
+check_PROGRAMS += tests/unit/ptx_counts
+TESTS += tests/unit/ptx_counts
+tests_unit_ptx_counts_SOURCES = tests/tools/mapped.c tests/unit/ptx_counts.c \
+	tests/unit/random_ptx.c tests/unit/random_ptx.h
+tests_unit_ptx_counts_LDADD = tests/drivers/cuda/libsim.la $(UNIT_LIBS)
 endif

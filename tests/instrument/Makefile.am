@@ -1,0 +1,15 @@
+EXTRA_DIST += $(INSTRUMENT_TESTS) tests/programs/instrument
+
+INSTRUMENT_TESTS = \
+	tests/instrument/features.sh \
+	tests/instrument/lines.sh \
+	tests/instrument/ncu.sh \
+	tests/instrument/python.sh
+
+if HAVE_CUDA
+TESTS += $(INSTRUMENT_TESTS)
+endif
+
+check_PROGRAMS += tests/tools/linedump
+tests_tools_linedump_SOURCES = tests/tools/linedump.c tests/tools/mapped.c tests/tools/mapped.h
+tests_tools_linedump_LDADD = src/libcommon.la

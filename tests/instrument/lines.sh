@@ -1,0 +1,67 @@
+#!/bin/sh
+# Programs from nvcc get the known count of each line and branch.
+# shellcheck source=tests/lib/instrument.sh
+. "${0%/*}/../lib/instrument.sh"
+need nvcc
+use_device
+
+for program in lines debug older; do
+    step "$program"
+    instrumented "$built/$program"
+    expect_silence
+    expect_files "$profile" "$mapping"
+    expect_runs "$sources/lines.cu"
+done
+
+step "branches, whichever way round the compiler put them"
+instrumented "$built/lines"
+linedump "$profile" >dump
+grep -n 'jumps' "$sources/lines.cu" | sed 's/:.* jumps//; s/or //' | while read -r line one other; do
+    expect_line dump "^branch .*/lines.cu $line ($one $other|$other $one)\$"
+done
+expect_equal "$(counts "$profile" _Z5firstPii | cut -d' ' -f1)" 128 "the kernel's entries"
+
+step "warps"
+instrumented GPUPROF_DIVERGENCE=1 "$built/lines"
+expect_runs "$sources/lines.cu"
+expect_equal "$(counts "$profile" gpuprof.warps:_Z5firstPii | cut -d' ' -f1)" 4 "the kernel's warps"
+
+step "without line information, the counts are those of the PTX beside the profile"
+instrumented "$built/nolines"
+expect_silence
+ptx=$(echo nvptx64-nvidia-cuda.*.ptx)
+expect_files "$profile" "$mapping" "$ptx"
+expect_equal "$(line_count "$ptx" "$(grep -n 'call' "$ptx" | grep -v callseq | cut -d: -f1)")" 34 "the call"
+
+step "modules that the driver links, whose cubin the program gets unchanged"
+instrumented "$built/link" "$built/caller.ptx" "$built/callee.ptx"
+expect_silence
+expect_runs "$sources/linked.cu"
+
+step "kernel filters"
+note=$(grep -n 'out + 1' "$sources/lines.cu" | cut -d: -f1)
+for filter in KERNELS=second 'KERNELS=nothing,space::*' 'KERNELS=_ZN5space*' SKIP_KERNELS=first; do
+    instrumented "GPUPROF_$filter" "$built/lines"
+    expect_equal "$(line_count lines.cu "$note") $(counts "$profile" _Z5firstPii)" "100 " "with $filter"
+done
+
+step "library filters"
+for filter in SKIP_LIBRARIES=lines 'LIBRARIES=libother*' KERNELS=nothing; do
+    instrumented "GPUPROF_$filter" "$built/lines"
+    expect_message "no profile: the filters left out"
+    expect_files
+done
+cp "$built/lines" libcublas.so.13
+instrumented "$PWD/libcublas.so.13"
+expect_message "the filters left out"
+instrumented 'GPUPROF_LIBRARIES=libcublas*' "$PWD/libcublas.so.13"
+expect_runs "$sources/lines.cu"
+
+step "no PTX"
+instrumented "$built/cubin-only"
+expect_message "cubin-only: it has no PTX .*-gencode arch=compute_[0-9]+,code=compute_"
+expect_files
+
+step "relocatable device code"
+instrumented "$built/relocatable"
+expect_message "relocatable: it is relocatable device code"

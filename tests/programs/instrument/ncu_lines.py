@@ -1,0 +1,28 @@
+"""ncu_lines.py FILE: from ncu's source page as CSV, prints each line of FILE and its count.
+
+Within a kernel a line counts as its most-run instruction does, and kernels add up.
+"""
+import collections
+import csv
+import sys
+
+most = collections.defaultdict(int)
+column = kernel = line = None
+wanted = False
+for row in filter(None, csv.reader(sys.stdin)):
+    if row[0] in ("File Path", "File Name"):
+        wanted = row[1].endswith(sys.argv[1])
+    elif row[0] in ("Kernel Name", "Function Name"):
+        kernel = row[1]
+    elif "Thread Instructions Executed" in row:
+        column = row.index("Thread Instructions Executed")
+    elif row[0].isdigit():
+        line = int(row[0])
+    elif wanted and column and len(row) > column and row[column].isdigit():
+        most[kernel, line] = max(most[kernel, line], int(row[column]))
+
+totals = collections.Counter()
+for (_, line), count in most.items():
+    totals[line] += count
+for line in sorted(totals):
+    print(line, totals[line])

@@ -1,0 +1,147 @@
+#include "tests/unit/random_ptx.h"
+
+#include "base/hash.h"
+#include "devlib/layout.h"
+
+struct generator {
+    uint64_t state;
+    enum random_counters counters;
+    unsigned function, blocks;
+    struct buffer *out;
+};
+
+static unsigned pick(struct generator *generator, unsigned below)
+{
+    generator->state = hash_mix(generator->state, 1);
+    return generator->state % below;
+}
+
+/* Each thread has its own stream of choices, and fuel that runs out so that every loop ends. */
+static void put_choice(struct generator *generator)
+{
+    buffer_printf(generator->out,
+                  "mad.lo.u32 %%x,%%x,1664525,1013904223; shr.u32 %%t,%%x,20; rem.u32 %%t,%%t,%u;\n"
+                  "sub.s32 %%fuel,%%fuel,1; setp.gt.s32 %%alive,%%fuel,0; setp.ne.u32 %%p,%%t,0;\n",
+                  2 + pick(generator, 3));
+}
+
+static void put_counters(struct generator *generator, unsigned line, bool bare)
+{
+    unsigned some = pick(generator, 6), step = 1 + pick(generator, 3);
+    const char *counts = "red.global.add.u64 [" GPUPROF_COUNTS_PREFIX RANDOM_UNIT;
+
+    if (generator->counters == RANDOM_ALL_COUNTERS || (generator->counters && some < 3))
+        buffer_printf(generator->out, "%s+%u], %u;\n", counts, 8 * line,
+                      generator->counters == RANDOM_ALL_COUNTERS ? 1 : step);
+    if (generator->counters == RANDOM_SOME_COUNTERS && some % 3 == 0 && !bare)
+        buffer_printf(generator->out, "@%s%%p %s+%u], 1;\n", some ? "!" : "", counts,
+                      8 * (RANDOM_LINES + line));
+}
+
+static void put_call(struct generator *generator)
+{
+    unsigned callee =
+        generator->function + 1 + pick(generator, RANDOM_FUNCTIONS - 1 - generator->function);
+
+    buffer_printf(generator->out,
+                  "{ .param .b32 in; .param .b32 out; st.param.b32 [in],%%x;\n"
+                  "call (out), f%u, (in); ld.param.b32 %%x,[out]; }\n",
+                  callee);
+}
+
+/* As inline assembly has it: a loop whose label repeats, in a scope of its own. */
+static void put_nested_loop(struct generator *generator)
+{
+    buffer_printf(generator->out, ".loc 1 0 0\n{ .reg .pred %%p; .reg .b32 n; and.b32 n,%%x,3;\n"
+                                  "again: sub.s32 n,n,1; setp.gt.s32 %%p,n,0; @%%p bra again; }\n");
+}
+
+static void put_ending(struct generator *generator, unsigned block, bool forward_only)
+{
+    unsigned ahead = block + 1 + pick(generator, generator->blocks - block - 1);
+    unsigned behind = forward_only ? ahead : pick(generator, block + 1);
+    struct buffer *out = generator->out;
+
+    switch (pick(generator, 12)) {
+    case 0:
+        buffer_printf(out, "bra.uni B%u;\n", ahead);
+        break;
+    case 1:
+        buffer_printf(out, "setp.eq.u32 %%p,%%t,2; @%%p %s;\n",
+                      generator->function && pick(generator, 3) ? "bra leave" : "exit");
+        break;
+    case 2:
+        buffer_printf(out,
+                      "selp.u32 %%t,%%t,0,%%alive; T%u: .branchtargets B%u, B%u, B%u, B%u; brx.idx "
+                      "%%t, T%u;\n",
+                      block, block + 1, behind, ahead, generator->blocks - 1, block);
+        break;
+    case 3:
+    case 4:
+    case 5:
+        buffer_printf(out, "and.pred %%p,%%p,%%alive; @%%p bra B%u;\n", behind);
+        break;
+    case 6: /* On to the next. */
+        break;
+    default:
+        buffer_printf(out, "@%s%%p bra B%u;\n", pick(generator, 2) ? "!" : "", ahead);
+    }
+}
+
+static void put_function(struct generator *generator)
+{
+    bool forward_only = !pick(generator, 4), kernel = generator->function == 0;
+    struct buffer *out = generator->out;
+
+    generator->blocks = 2 + pick(generator, RANDOM_BLOCKS - 1);
+    if (kernel)
+        buffer_printf(out, ".visible .entry random(.param .u64 results)\n");
+    else
+        buffer_printf(out, ".func (.param .b32 result) f%u(.param .b32 seed)\n",
+                      generator->function);
+    buffer_printf(
+        out,
+        "{\n.reg .b32 %%x,%%t,%%fuel; .reg .b64 %%at; .reg .pred %%p,%%alive;\n.loc 1 0 0\n%s"
+        "mov.u32 %%fuel,%d;\n",
+        kernel ? "mov.u32 %x,%tid.x; mov.u32 %t,%ctaid.x; mad.lo.u32 %x,%t,64,%x; ld.param.u64 "
+                 "%at,[results];\n"
+                 "mad.wide.u32 %at,%x,4,%at; mul.lo.u32 %x,%x,2654435761;\n"
+               : "ld.param.b32 %x,[seed];\n",
+        kernel ? 60 : 10);
+
+    for (unsigned block = 0; block < generator->blocks; block++) {
+        unsigned line = generator->function * RANDOM_BLOCKS + block;
+        bool last = block + 1 == generator->blocks;
+
+        buffer_printf(out, "B%u:\n.loc 1 %u 1\n", block, line + 1);
+        if (!last)
+            put_choice(generator);
+        put_counters(generator, line, last);
+        if (last)
+            break;
+        if (kernel)
+            buffer_printf(out, "st.global.u32 [%%at],%%x;\n");
+        if (generator->function + 1 < RANDOM_FUNCTIONS && !pick(generator, 8))
+            put_call(generator);
+        if (!pick(generator, 8))
+            put_nested_loop(generator);
+        put_ending(generator, block, forward_only);
+    }
+    buffer_printf(
+        out, kernel ? "ret;\n}\n"
+                    : "not.b32 %%x,%%x;\n.loc 1 0 0\nleave: st.param.b32 [result],%%x; ret;\n}\n");
+}
+
+void random_ptx(uint64_t seed, enum random_counters counters, struct buffer *out)
+{
+    struct generator generator = {seed * 977 + 5, counters, .out = out};
+
+    buffer_printf(out, ".version 8.0\n.target sm_%s\n.address_size 64\n", seed % 3 ? "90" : "75");
+    if (counters)
+        buffer_printf(out,
+                      ".weak .global .align 8 .b8 " GPUPROF_COUNTS_PREFIX RANDOM_UNIT "[%d];\n",
+                      16 * RANDOM_LINES);
+    for (generator.function = RANDOM_FUNCTIONS; generator.function-- > 0;)
+        put_function(&generator);
+    buffer_printf(out, ".file 1 \"random.cu\"\n");
+}
