@@ -107,7 +107,12 @@ static void sort_flags(struct arguments *arguments)
         arguments->profiles |= scope && asks_for_profile(flag);
         if (for_device && (is_profile_flag(flag) || is_path_flag(flag)))
             command_add_all(&arguments->device, scope, flag, NULL);
-        if (!pair || !for_device || !is_profile_flag(flag))
+        arguments->verbose |= !pair && !strcmp(flag, "-v");
+        /* With no host job, the driver would call a bare flag unused, though we do use it. */
+        if (!pair && is_profile_flag(flag))
+            command_add_all(&arguments->driver, "--start-no-unused-arguments", flag,
+                            "--end-no-unused-arguments", NULL);
+        else if (!pair || !for_device || !is_profile_flag(flag))
             command_add_all(&arguments->driver, words[0], pair ? flag : NULL, NULL);
         words += pair;
     }

@@ -101,7 +101,8 @@ int build_run(struct build *build, const struct command *job, struct buffer *err
         fprintf(stderr,
                 "%s: error: %s command failed with exit code %d (use -v to see invocation)\n",
                 file_base_name(build->arguments.all.words.items[0]), tool_name(job), status);
-    return status;
+    /* ptxas fails with 255, which the driver takes for a crash: it writes a report and gives 1. */
+    return status == 255 && !job_has(&build->arguments.all, "-fno-crash-diagnostics") ? 1 : status;
 }
 
 static int check_compiler(const char *compiler, const struct listing *listing)
@@ -119,6 +120,8 @@ static int check_compiler(const char *compiler, const struct listing *listing)
     return EXIT_FAILURE;
 }
 
+static int ask_identity(struct build *build, struct listing *listing);
+
 /* `query` has -###, which makes the driver list its jobs rather than run them. */
 static int ask_driver(struct build *build, const struct command *query, struct listing *listing)
 {
@@ -127,8 +130,10 @@ static int ask_driver(struct build *build, const struct command *query, struct l
 
     if (status < 0)
         status = cannot_start(query->words.items[0], status);
-    else if (listing_parse(listing, buffer_string(&text), job_has(query, "-v")))
+    else if (listing_parse(listing, buffer_string(&text), build->arguments.verbose))
         status = build_fail("cannot read the compiler's jobs", strerror(ENOMEM));
+    else if (!listing->clang_major && query->words.count > 2)
+        status = ask_identity(build, listing);
     else if (check_compiler(query->words.items[0], listing))
         status = EXIT_FAILURE;
     else if (status || strstr(buffer_string(&listing->diagnostics), "error: ")) {
@@ -137,6 +142,18 @@ static int ask_driver(struct build *build, const struct command *query, struct l
     }
     buffer_free(&out);
     buffer_free(&text);
+    return status;
+}
+
+/* Clang answers --version, --help and the like without its banner, and with no jobs. */
+static int ask_identity(struct build *build, struct listing *listing)
+{
+    struct command query = {0};
+    int status;
+
+    command_add_all(&query, build->arguments.all.words.items[0], "-###", NULL);
+    status = ask_driver(build, &query, listing);
+    command_free(&query);
     return status;
 }
 
