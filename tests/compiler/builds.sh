@@ -5,7 +5,7 @@
 . "${0%/*}/../lib/cuda.sh"
 require make
 use_standin
-flags="-O2 -nocudainc -nocudalib -Xarch_device -fprofile-instr-generate -Xarch_device -fcoverage-mapping"
+flags="-O2 -nocudainc -Xarch_device -fprofile-instr-generate -Xarch_device -fcoverage-mapping"
 export TMPDIR="$scratch/temporary"
 mkdir "$TMPDIR"
 
@@ -36,7 +36,8 @@ for version in 22 23; do
 
     step "clang $version: the same input gives the same object"
     cuda_cc $version $flags --cuda-device-only -c "$programs/tiny.cu" -o a.cubin
-    cuda_cc $version $flags --cuda-device-only -c "$programs/tiny.cu" -o b.cubin
+    mv a.cubin b.cubin
+    cuda_cc $version $flags --cuda-device-only -c "$programs/tiny.cu" -o a.cubin
     cmp a.cubin b.cubin
 done
 

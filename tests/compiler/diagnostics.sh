@@ -23,7 +23,7 @@ same() {
     status=$1
     shift
     echo "$*"
-    set -- "$clang" $clang_flags --offload-arch="$architectures" -nocudainc -nocudalib \
+    set -- "$clang" $clang_flags --offload-arch="$architectures" -nocudainc \
         -include "$scratch/launch.h" "$scratch/a.cu" "$@"
     run "$status" "$@"
     mv "$err" "$err.plain"
@@ -52,15 +52,20 @@ for version in 22 23; do
     same 1 -c --no-such-option
     same 1 -c missing.cu
     same 0 --version
+    same 0 -print-resource-dir
+    same 0 --cuda-device-only -c -Werror -o /dev/null
+    cuda_cc $version -nocudainc $coverage -c -Xcuda-ptxas -v "$programs/tiny.cu" -o /dev/null 2>"$err"
+    expect_line "$err" "^ptxas info"
+    expect_no_line "$err" "cc1"
 done
 
 step "failures of ptxas and of the linker"
 find_clang 22
-set -- "$clang" $clang_flags --offload-arch="$architectures" -nocudainc -nocudalib \
+set -- "$clang" $clang_flags --offload-arch="$architectures" -nocudainc \
     -include "$scratch/launch.h" "$scratch/a.cu"
 for failure in "-c -DIN_PTXAS:nonsense" "-lmissing:-lmissing"; do
     status=0
-    "$@" ${failure%:*} 2>/dev/null || status=$?
+    TMPDIR=$scratch "$@" ${failure%:*} 2>/dev/null || status=$?
     [ $status != 0 ] || fail "clang took ${failure%:*}"
     run $status gpuprof-cc "$@" $coverage ${failure%:*}
     expect_line "$err" "${failure#*:}"

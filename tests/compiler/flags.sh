@@ -9,7 +9,7 @@ export LLVM_PROFILE_FILE=default.profraw
 # tiny FLAG...: builds and runs the program.
 tiny() {
     step "clang $version: $*"
-    cuda_cc "$version" -O2 -nocudainc -nocudalib "$@" "$programs/tiny.cu" $cudart -o "$scratch/tiny" \
+    cuda_cc "$version" -O2 -nocudainc "$@" "$programs/tiny.cu" $cudart -o "$scratch/tiny" \
         2>"$err" || fail "$(cat "$err")"
     expect_silence
     undisturbed 0 "$scratch/tiny"
@@ -44,7 +44,7 @@ for version in 22 23; do
 
     tiny -fprofile-generate -fno-profile-generate
     expect_message "no counters"
-    expect_files
+    [ ! -e "$profile" ] || fail "the device was instrumented"
 done
 
 unset LLVM_PROFILE_FILE

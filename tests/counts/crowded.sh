@@ -8,7 +8,7 @@ build_registers() {
     for mode in none frontend ir; do
         # shellcheck disable=SC2046 # The flags are several words.
         cuda_cc 22 -O2 $(mode_flags $mode) --cuda-device-only -c -Xcuda-ptxas -v \
-            "$programs/counts/crowded.cu" -o /dev/null 2>$mode.log
+            "$programs/counts/crowded.cu" -o $mode.cubin 2>$mode.log
         sed -n 's/.*Used \([0-9]*\) registers.*/\1/p' $mode.log | tail -n 1 >$mode
     done
 }

@@ -60,15 +60,16 @@ build_images() {
 build_apps() {
     cuda_cc 22 -O2 $(only_for device frontend) -c "$programs/app.cu" -o app.o
     cuda_cc 22 -O2 $(only_for device frontend) -DPLUGIN -fPIC -c "$programs/app.cu" -o plugin.o
+    cc -fPIC -c "$programs/hosts/constructor.c"
     $clang app.o $cudart -o shared
-    $clang -shared plugin.o $cudart -o shared.so
+    $clang -shared plugin.o constructor.o $cudart -o shared.so
     for runtime in "gpu $cuda/lib64" "standin $standin"; do
         set -- "${runtime%% *}" "${runtime#* }/libcudart_static.a"
         $clang app.o "$2" -ldl -lrt -pthread -o "static.$1"
-        $clang -shared plugin.o "$2" -ldl -lrt -pthread -o "static.$1.so"
+        $clang -shared plugin.o constructor.o "$2" -ldl -lrt -pthread -o "static.$1.so"
     done
     strip shared -o stripped
-    rm app.o plugin.o
+    rm ./*.o
 }
 
 # mixed-HOST-DEVICE: app.cu with a mode on each side.
@@ -123,7 +124,8 @@ build_counts() {
     cuda_cc "$2" $flags $(only_for device "$3") "$source" $cudart -o app
     strip app
     # Promoted counters would be lost in the longjmp that stands for a thread's exit.
-    "$clang" -x c++ "-$4" -fno-exceptions $(mode_flags "$3") -mllvm -do-counter-promotion=false \
+    "$clang" -x c++ "-$4" -fno-exceptions -Xclang -mno-constructor-aliases $(mode_flags "$3") \
+        -mllvm -do-counter-promotion=false \
         "$source" -o oracle
     LLVM_PROFILE_FILE=oracle.profraw ./oracle >output
     subject_counts oracle.profraw >counts

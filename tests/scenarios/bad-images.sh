@@ -12,7 +12,7 @@ mkdir "$bad"
 beside_a_good_one() {
     rm -f "$profile"
     undisturbed 0 drive init create module="$images/other.fatbin" launch=other image=1 "$@" \
-        image=0 launch=other sum
+        image=0 launch=other sync
     expect_launches 2 "$profile" other
 }
 

@@ -9,7 +9,7 @@ for mode in 0 1 2; do
     step "a load during a capture of mode $mode"
     for stream in stream stream=blocking; do
         launches 2 drive init create $stream capture=$mode library="$image" launch current \
-            end_capture replay replay sum
+            end_capture replay replay sync
     done
 done
 

@@ -15,9 +15,11 @@ prints() {
 }
 
 step "every form of image runs"
+set -- init create
 for form in ptx cubin fatbin zstd.fatbin lz4.fatbin ptx.fatbin; do
-    prints "sum 80" init create module="$cache/plain/work.$form" launch sum
+    set -- "$@" module="$cache/plain/work.$form" launch sum
 done
+prints "sum 80,sum 80,sum 80,sum 80,sum 80,sum 80" "$@"
 
 step "a program of nvcc's runs, and a reset starts its globals afresh"
 run 0 "$cache/plain/app" llprlp

@@ -3,7 +3,7 @@
 # shellcheck source=tests/lib/cuda.sh
 . "${0%/*}/../lib/cuda.sh"
 need drive images-22-frontend
-use_device
+use_standin
 triple=nvptx64-nvidia-cuda
 
 once() {

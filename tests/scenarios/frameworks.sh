@@ -6,7 +6,7 @@ need images-22-frontend
 use_gpu
 require python3
 export XLA_PYTHON_CLIENT_PREALLOCATE=false PYTHONDONTWRITEBYTECODE=1
-export CUPY_CACHE_DIR="$scratch/cupy" TRITON_CACHE_DIR="$scratch/triton"
+export CUPY_CACHE_DIR="$scratch/cupy.cache" TRITON_CACHE_DIR="$scratch/triton.cache"
 
 try_framework() (
     out=$scratch/$1.out err=$scratch/$1.err

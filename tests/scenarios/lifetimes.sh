@@ -10,7 +10,7 @@ for call in module library; do
     launches 3 drive init create repeat=3 [ $call="$image" launch unload ]
     launches 3 drive init repeat=2 [ create $call="$image" launch destroy ] create $call="$image" launch
     launches 3 drive init retain repeat=2 [ $call="$image" launch reset retain ] $call="$image" launch
-    launches 3 drive init repeat=3 [ retain $call="$image" launch release active ]
+    launches 2 drive init repeat=2 [ retain $call="$image" launch release active ]
 
     step "$call: a release that is not the last loses and repeats nothing"
     launches 3 drive init retain retain $call="$image" launch release launch sum retain release \

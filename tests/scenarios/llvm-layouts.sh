@@ -27,12 +27,14 @@ need drive layouts
 use_device
 
 for layout in symbols10 symbols11 table10 table11; do
+    step "$layout"
+    set -- drive init create
     for form in ptx cubin zstd.fatbin; do
-        step "$layout.$form"
-        launches 3 drive init create module="$cache/layouts/$layout.$form" launch unload \
+        set -- "$@" module="$cache/layouts/$layout.$form" launch unload \
             library="$cache/layouts/$layout.$form" launch launch
-        expect_kind "$profile" "${layout##*[a-z]}" frontend
     done
+    launches 9 "$@"
+    expect_kind "$profile" "${layout##*[a-z]}" frontend
 done
 
 step "uniform counters are kept in version 11, and dropped for version 10"

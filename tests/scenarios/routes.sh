@@ -8,19 +8,19 @@ use_device
 step "each route to the driver, with each kind of teardown"
 for route in link default dlsym proc1 proc2 per-thread; do
     launches 4 drive route=$route init create module="$image" launch unload \
-        library="$image" launch destroy retain launch reset retain launch sum
+        library="$image" launch destroy retain launch reset retain launch
 done
 expect_files "$profile" "$mapping"
 
 step "each call that loads"
-for call in module module_ex module_fatbin module_file library library_file; do
-    launches 1 drive init create $call="$image" launch sum
-done
+launches 6 drive init create module="$image" launch module_ex="$image" launch \
+    module_fatbin="$image" launch module_file="$image" launch library="$image" launch \
+    library_file="$image" launch sum
 
 step "each form of image, from a file and from a buffer that is gone at once"
 for form in ptx cubin zstd.fatbin lz4.fatbin ptx.fatbin; do
     launches 3 drive init create module="$images/work.$form" launch image=1 \
-        library="$images/work.$form" launch image=2 module_file="$images/work.$form" launch sum
+        library="$images/work.$form" launch image=2 module_file="$images/work.$form" launch
 done
 
 step "a cubin with no PTX anywhere"

@@ -43,13 +43,7 @@ extern "C" void run_steps(const char *steps)
     }
 }
 
-#ifdef PLUGIN
-__attribute__((constructor)) static void run_early()
-{
-    if (const char *steps = getenv("PLUGIN_STEPS"))
-        run_steps(steps);
-}
-#else
+#ifndef PLUGIN
 int main(int argc, char **argv)
 {
     run_steps(argc > 1 ? argv[1] : "lp");

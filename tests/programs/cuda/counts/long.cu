@@ -7,10 +7,14 @@ namespace subject
 __global__ void marathon(unsigned *results, unsigned extra)
 {
     unsigned self = THREAD_NUMBER, total = 0;
-    unsigned long long rounds = self == 5 ? (1ull << 32) + extra : self;
+    int rounds = self == 5 ? (1 << 30) + extra : self;
 
-    for (unsigned long long i = 0; i < rounds; i++)
-        asm volatile("" : "+r"(total));
+    // Two short loops, since a device runs one with a 64-bit index at half the speed.
+#pragma unroll 1
+    for (unsigned lap = 0; lap < extra; lap++) {
+        for (int i = 0; i < rounds; i++)
+            asm volatile("" : "+r"(total));
+    }
     results[self] = total + 1;
 }
 
@@ -18,5 +22,5 @@ __global__ void marathon(unsigned *results, unsigned extra)
 
 int main()
 {
-    LAUNCH(marathon, 1, 40, 1, 12345);
+    LAUNCH(marathon, 1, 40, 1, 4);
 }

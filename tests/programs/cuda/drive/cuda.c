@@ -242,12 +242,28 @@ STEP(sync)
     return cuCtxSynchronize();
 }
 
-static int copy_sum(struct state *state, int *to, size_t size)
+STEP(query)
+{
+    return cuStreamQuery(state->stream);
+}
+
+static CUresult find_sum(struct state *state, CUdeviceptr *address)
 {
     struct image *image = &state->images[state->image];
+
+    return image->library ? cuLibraryGetGlobal(address, NULL, image->library, "sum")
+                          : cuModuleGetGlobal(address, NULL, image->module, "sum");
+}
+
+STEP(find)
+{
+    return find_sum(state, &(CUdeviceptr){0});
+}
+
+static int copy_sum(struct state *state, int *to, size_t size)
+{
     CUdeviceptr address = 0;
-    CUresult status = image->library ? cuLibraryGetGlobal(&address, NULL, image->library, "sum")
-                                     : cuModuleGetGlobal(&address, NULL, image->module, "sum");
+    CUresult status = find_sum(state, &address);
 
     return (int)(status ?: cuCtxSynchronize() ?: cuMemcpyDtoH(to, address, size));
 }
@@ -313,6 +329,8 @@ const struct step cuda_steps[] = {
     ENTRY(linger),
     ENTRY(crash),
     ENTRY(sync),
+    ENTRY(query),
+    ENTRY(find),
     ENTRY(sum),
     ENTRY(copy_too_much),
     ENTRY(stream),
