@@ -24,13 +24,14 @@ struct entry_header {
 
 struct renaming {
     const char *source;
-    struct set places;          /* Such as "main_l9". */
+    struct set places;           /* Such as "main_l9". */
     ARRAY(struct span) file_ids; /* For each place, such as "fe00_a74392_". */
-    struct set names;           /* The new ones. */
-    ARRAY(struct buffer) data;  /* For each of those. */
+    struct set names;            /* The new ones. */
+    ARRAY(struct buffer) data;   /* For each of those. */
 };
 
-/* Moves `rest` past the prefix and the file's identity, which it returns. Empty if there is none. */
+/* Moves `rest` past the prefix and the file's identity, which it returns. Empty if there is none.
+ */
 static struct span take_file_id(struct span *rest)
 {
     const uint8_t *found = memmem(rest->data, rest->size, KERNEL_PREFIX, strlen(KERNEL_PREFIX));
@@ -73,8 +74,8 @@ static int find_kernels(struct renaming *renaming, struct span rest)
         while (id.size && extend_place(rest, &place) && !span_contains(place, KERNEL_PREFIX)) {
             long position = set_add(&renaming->places, place);
 
-            if (position < 0 ||
-                ((size_t)position == renaming->file_ids.count && !array_push(&renaming->file_ids, id)))
+            if (position < 0 || ((size_t)position == renaming->file_ids.count &&
+                                 !array_push(&renaming->file_ids, id)))
                 return -ENOMEM;
         }
     }
@@ -89,8 +90,8 @@ static struct span rename_source(const struct renaming *renaming, struct span na
     struct span path = span_of(name.data, semicolon ? semicolon - name.data : 0);
 
     slash = memrchr(path.data, '/', path.size);
-    if (!path.size ||
-        !span_is(span_skip(path, slash ? slash + 1 - path.data : 0), file_base_name(renaming->source)))
+    if (!path.size || !span_is(span_skip(path, slash ? slash + 1 - path.data : 0),
+                               file_base_name(renaming->source)))
         return name;
     buffer_append_string(renamed, renaming->source);
     return span_skip(name, path.size);
@@ -148,7 +149,8 @@ static int read_bucket(struct span profile, uint64_t offset, struct renaming *re
         struct entry_header header;
 
         if (!span_read(rest, 0, &header, sizeof(header)) ||
-            !span_take(&rest, sizeof(header), &name) || !span_take(&rest, header.name_size, &name) ||
+            !span_take(&rest, sizeof(header), &name) ||
+            !span_take(&rest, header.name_size, &name) ||
             !span_take(&rest, header.data_size, &data))
             return -EINVAL;
         error = renaming ? note_entry(renaming, name, data) : 0;

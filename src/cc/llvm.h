@@ -7,6 +7,7 @@
 #include <llvm-c/Analysis.h>
 #include <llvm-c/BitReader.h>
 #include <llvm-c/BitWriter.h>
+#include <llvm-c/Comdat.h>
 #include <llvm-c/Core.h>
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/Support.h>
@@ -20,32 +21,37 @@
 #define LLVM_FUNCTIONS(X) \
     X(LLVMABISizeOfType) X(LLVMAddCallSiteAttribute) X(LLVMAddGlobal) \
     X(LLVMAddGlobalInAddressSpace) X(LLVMAliasSetAliasee) X(LLVMArrayType2) X(LLVMBuildAtomicRMW) \
-    X(LLVMBuildCall2) X(LLVMBuildInBoundsGEP2) X(LLVMBuildPointerCast) X(LLVMConstArray2) \
-    X(LLVMConstInt) X(LLVMConstIntGetSExtValue) X(LLVMConstIntGetZExtValue) X(LLVMConstNull) \
-    X(LLVMConstPointerCast) X(LLVMConstStringInContext2) X(LLVMContextCreate) \
-    X(LLVMContextDispose) X(LLVMCreateBuilderInContext) X(LLVMCreateEnumAttribute) \
-    X(LLVMCreateMemoryBufferWithMemoryRange) X(LLVMCreatePassBuilderOptions) \
-    X(LLVMDeleteFunction) X(LLVMDeleteGlobal) X(LLVMDisposeBuilder) X(LLVMDisposeErrorMessage) \
-    X(LLVMDisposeMemoryBuffer) X(LLVMDisposeMessage) X(LLVMDisposePassBuilderOptions) \
-    X(LLVMFunctionType) X(LLVMGetAggregateElement) X(LLVMGetArrayLength2) X(LLVMGetAsString) \
-    X(LLVMGetAtomicRMWBinOp) X(LLVMGetBasicBlockTerminator) X(LLVMGetCalledValue) \
-    X(LLVMGetConstOpcode) X(LLVMGetElementType) X(LLVMGetEnumAttributeKindForName) \
-    X(LLVMGetErrorMessage) X(LLVMGetFirstBasicBlock) X(LLVMGetFirstFunction) \
-    X(LLVMGetFirstGlobal) X(LLVMGetFirstGlobalAlias) X(LLVMGetFirstInstruction) \
-    X(LLVMGetGEPSourceElementType) X(LLVMGetIncomingBlock) X(LLVMGetInitializer) \
-    X(LLVMGetInlineAsm) X(LLVMGetIntTypeWidth) X(LLVMGetModuleContext) X(LLVMGetModuleDataLayout) \
-    X(LLVMGetNamedFunction) X(LLVMGetNamedGlobal) X(LLVMGetNextBasicBlock) X(LLVMGetNextFunction) \
-    X(LLVMGetNextGlobal) X(LLVMGetNextGlobalAlias) X(LLVMGetNextInstruction) X(LLVMGetNumOperands) \
-    X(LLVMGetOperand) X(LLVMGetPoison) X(LLVMGetSection) X(LLVMGetTypeKind) X(LLVMGetValueName2) \
-    X(LLVMGlobalGetValueType) X(LLVMInstructionEraseFromParent) X(LLVMIntTypeInContext) \
-    X(LLVMIsAAtomicRMWInst) X(LLVMIsACallInst) X(LLVMIsAConstantDataArray) X(LLVMIsAConstantExpr) \
-    X(LLVMIsAConstantInt) X(LLVMBuildICmp) X(LLVMIsAGlobalVariable) X(LLVMIsAPHINode) \
-    X(LLVMIsAStoreInst) X(LLVMIsDeclaration) X(LLVMOffsetOfElement) X(LLVMParseBitcodeInContext2) \
-    X(LLVMParseCommandLineOptions) X(LLVMPointerTypeInContext) X(LLVMPositionBuilderBefore) \
-    X(LLVMRemoveEnumAttributeAtIndex) X(LLVMReplaceAllUsesWith) X(LLVMRunPasses) \
-    X(LLVMSetAlignment) X(LLVMSetInitializer) X(LLVMSetLinkage) X(LLVMSetOperand) \
-    X(LLVMSetSection) X(LLVMTypeOf) X(LLVMVerifyModule) X(LLVMVoidTypeInContext) \
-    X(LLVMWriteBitcodeToFile) X(LLVMInstructionGetDebugLoc) X(LLVMSetCurrentDebugLocation2)
+    X(LLVMBuildCall2) X(LLVMBuildICmp) X(LLVMBuildInBoundsGEP2) X(LLVMBuildPointerCast) \
+    X(LLVMConstArray2) X(LLVMConstInt) X(LLVMConstIntGetSExtValue) X(LLVMConstIntGetZExtValue) \
+    X(LLVMConstNamedStruct) X(LLVMConstNull) X(LLVMConstPointerCast) X(LLVMConstStringInContext2) \
+    X(LLVMContextCreate) X(LLVMContextDispose) X(LLVMCreateBuilderInContext) \
+    X(LLVMCreateEnumAttribute) X(LLVMCreateMemoryBufferWithMemoryRange) \
+    X(LLVMCreatePassBuilderOptions) X(LLVMDeleteFunction) X(LLVMDeleteGlobal) \
+    X(LLVMDisposeBuilder) X(LLVMDisposeErrorMessage) X(LLVMDisposeMemoryBuffer) \
+    X(LLVMDisposeMessage) X(LLVMDisposePassBuilderOptions) X(LLVMFunctionType) \
+    X(LLVMGetAggregateElement) X(LLVMGetArrayLength2) X(LLVMGetAsString) X(LLVMGetAtomicRMWBinOp) \
+    X(LLVMGetBasicBlockName) X(LLVMGetBasicBlockTerminator) X(LLVMGetCalledValue) X(LLVMGetComdat) \
+    X(LLVMGetComdatSelectionKind) X(LLVMGetConstOpcode) X(LLVMGetElementType) \
+    X(LLVMGetEnumAttributeKindForName) X(LLVMGetErrorMessage) X(LLVMGetFirstBasicBlock) \
+    X(LLVMGetFirstFunction) X(LLVMGetFirstGlobal) X(LLVMGetFirstGlobalAlias) \
+    X(LLVMGetFirstInstruction) X(LLVMGetGEPSourceElementType) X(LLVMGetIncomingBlock) \
+    X(LLVMGetInitializer) X(LLVMGetInlineAsm) X(LLVMGetIntTypeWidth) X(LLVMGetModuleContext) \
+    X(LLVMGetModuleDataLayout) X(LLVMGetNamedFunction) X(LLVMGetNamedGlobal) \
+    X(LLVMGetNextBasicBlock) X(LLVMGetNextFunction) X(LLVMGetNextGlobal) X(LLVMGetNextGlobalAlias) \
+    X(LLVMGetNextInstruction) X(LLVMGetNumOperands) X(LLVMGetOperand) X(LLVMGetOrInsertComdat) \
+    X(LLVMGetPoison) X(LLVMGetSection) X(LLVMGetTypeContext) X(LLVMGetTypeKind) \
+    X(LLVMGetValueName2) X(LLVMGlobalGetValueType) X(LLVMInsertIntoBuilder) \
+    X(LLVMInstructionClone) X(LLVMInstructionEraseFromParent) X(LLVMInstructionGetDebugLoc) \
+    X(LLVMIntTypeInContext) X(LLVMIsAAtomicRMWInst) X(LLVMIsACallInst) X(LLVMIsAConstantDataArray) \
+    X(LLVMIsAConstantExpr) X(LLVMIsAConstantInt) X(LLVMIsAGetElementPtrInst) \
+    X(LLVMIsAGlobalVariable) X(LLVMIsAPHINode) X(LLVMIsAStoreInst) X(LLVMIsDeclaration) \
+    X(LLVMOffsetOfElement) X(LLVMParseBitcodeInContext2) X(LLVMParseCommandLineOptions) \
+    X(LLVMPointerTypeInContext) X(LLVMPositionBuilderBefore) X(LLVMRemoveEnumAttributeAtIndex) \
+    X(LLVMReplaceAllUsesWith) X(LLVMRunPasses) X(LLVMSetAlignment) X(LLVMSetComdat) \
+    X(LLVMSetComdatSelectionKind) X(LLVMSetCurrentDebugLocation2) X(LLVMSetGlobalConstant) \
+    X(LLVMSetInitializer) X(LLVMSetLinkage) X(LLVMSetOperand) X(LLVMSetSection) \
+    X(LLVMSetValueName2) X(LLVMSetVisibility) X(LLVMTypeOf) X(LLVMVerifyModule) \
+    X(LLVMVoidTypeInContext) X(LLVMWriteBitcodeToFile)
 /* clang-format on */
 
 extern struct llvm_api {

@@ -7,8 +7,11 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "cc/amd.h"
+#include "cc/collector.h"
 #include "cc/job.h"
 #include "cc/nvptx.h"
+#include "cc/openmp.h"
 
 #define EXIT_USAGE 2
 
@@ -29,6 +32,9 @@ static const struct target {
     int (*instrument)(struct build *build, struct command *job, const struct command *flags);
 } targets[] = {
     {"nvptx64", nvptx_instrument},
+    {"amdgcn", amd_instrument},
+    {"x86_64", openmp_instrument_cpu},
+    {"aarch64", openmp_instrument_cpu},
 };
 
 static volatile sig_atomic_t caught;
@@ -86,6 +92,8 @@ static int run_device_job(struct build *build, struct command *job)
     struct command flags = {0};
     int status = build_profile_flags(build, job, &flags);
 
+    if (!status)
+        status = openmp_match_profile(build, job, &flags);
     /* The driver passes these on for some devices and not for others: start from none. */
     job_remove(job, "-fprofile-", 0);
     job_remove(job, "-fcoverage-", 0);
@@ -108,9 +116,14 @@ static int run_jobs(struct build *build)
     for (size_t i = 0; i < build->listing.jobs.count && !status && !caught; i++) {
         struct command *job = &build->listing.jobs.items[i];
 
-        if (job->words.count)
-            status =
-                job_device_triple(job) ? run_device_job(build, job) : build_run(build, job, NULL);
+        if (!job->words.count)
+            continue;
+        if (job_device_triple(job))
+            status = run_device_job(build, job);
+        else if (collector_in_job(build, job))
+            status = collector_run_without(build, job);
+        else
+            status = build_run(build, job, NULL);
     }
     return status;
 }
@@ -118,7 +131,8 @@ static int run_jobs(struct build *build)
 static bool needs_us(const struct build *build)
 {
     for (size_t i = 0; i < build->listing.jobs.count; i++)
-        if (job_device_triple(&build->listing.jobs.items[i]))
+        if (job_device_triple(&build->listing.jobs.items[i]) ||
+            collector_in_job(build, &build->listing.jobs.items[i]))
             return true;
     return false;
 }

@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "cc/assemble.h"
 #include "cc/job.h"
+#include "cc/loop_counters.h"
 #include "cc/pack.h"
 
 static bool is_front_end_profile(const struct command *flags)
@@ -65,6 +66,8 @@ static int pack_file(struct build *build, const struct command *job, const char 
     if (!error)
         error = llvm_read_module(buffer_span(&bitcode), &module, &fault);
     request.id = unit_id(job, buffer_span(&bitcode));
+    if (!error && is_front_end_profile(job) && job_has(job, "-fopenmp"))
+        error = loop_counters_mend(module);
     if (!error && is_front_end_profile(job))
         error = llvm_run_passes(module, "instrprof", &fault);
     if (!error)
@@ -93,6 +96,8 @@ static int make_packed_bitcode(struct build *build, const struct command *job,
     job_set_value(&first, "-o", path);
     if (is_front_end_profile(flags))
         command_add(&first, "-disable-llvm-passes");
+    if (job_has(job, "-fopenmp"))
+        job_remove(&first, "-discard-value-names", 0);
     status = build_run(build, &first, NULL);
     if (!status)
         status = pack_file(build, &first, path);

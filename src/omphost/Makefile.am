@@ -4,4 +4,3 @@ src_libomphost_la_SOURCES = \
 	src/omphost/hooks.c \
 	src/omphost/omphost.c \
 	src/omphost/omphost.h
-EXTRA_DIST += devlib/offload.c

@@ -18,6 +18,7 @@ require clang-22 llvm-config-22
 llvm=$(llvm-config-22 --prefix)
 # Other versions of clang come without a bundler, or without a linker for AMD GPUs.
 PATH=$PATH:$llvm/bin
+rocm_flags="--rocm-path=/usr --rocm-device-lib-path=$(cc -print-file-name=amdgcn/bitcode)"
 export OMP_TARGET_OFFLOAD=mandatory
 
 # use_rocm 5|6 [PROCESSOR [COUNT]]: chooses the runtime and the GPUs for what follows.
@@ -68,10 +69,14 @@ for_device() {
 }
 
 # expect_calls PROFILE NAME COUNT: a function without branches has one record, with this count. In
-# IR profiles a source's name comes before that of a function which has become static.
+# IR profiles a source's name comes before that of a function which has become static, and OpenMP's
+# optimiser may have made a private copy, which then takes all calls.
 expect_calls() {
     profdump "$1" >"$scratch/dump" || fail "$1 is not a sound profile"
-    expect_equal "$(awk -v name="(^|[;:])$2\$" '$1 ~ name { print $3 }' "$scratch/dump")" "$3" "$2 in $1"
+    called=$2
+    ! grep -q "$2\.internalized " "$scratch/dump" || called=$2.internalized
+    expect_equal "$(awk -v name="(^|[;:])$called\$" '$1 ~ name { print $3 }' "$scratch/dump")" "$3" \
+        "$2 in $1"
 }
 
 # expect_work PROFILE LAUNCHES: the counts of work.hip's functions. Its kernel's own are checked
@@ -89,6 +94,16 @@ expect_work() {
 expect_regions() {
     expect_calls "$1" once $((10 * $2))
     expect_calls "$1" twice $((20 * $2))
+}
+
+# expect_annotated_lines SOURCE: by the device profile here, each line that ends in "// runs N" did.
+expect_annotated_lines() {
+    run 0 gpuprof report --device --format lcov . -o "$scratch/lines.info"
+    grep -n '// runs ' "$1" | sed 's|:.* runs |,|' >"$scratch/lines"
+    [ -s "$scratch/lines" ] || fail "$1 has no annotated line"
+    while read -r annotated; do
+        expect_line "$scratch/lines.info" "^DA:$annotated\$"
+    done <"$scratch/lines"
 }
 
 # omp_cc cpu|amd [LAUNCHER] ARGUMENT...: clang-22 for that device. LAUNCHER is gpuprof-cc or env.
@@ -138,4 +153,18 @@ build_stockomp() {
     omp_cc "$stock_device" env -fprofile-update=atomic "$@" "$openmp/regions.c" -o app
     omp_cc "$stock_device" env -fprofile-update=atomic $(for_device "$@") "$openmp/regions.c" \
         -o device-only
+}
+
+# hip_cc 19|22|23 ARGUMENT...: clang through gpuprof-cc, for the simulated processor.
+hip_cc() {
+    find_hip_clang "$1"
+    shift
+    gpuprof-cc "$clang" $hip_flags --offload-arch="${processor:-gfx900}" "$@"
+}
+
+# omp19_cc ARGUMENT...: clang-19 through gpuprof-cc. It is the one whose device runtime is packaged.
+omp19_cc() {
+    [ -n "${GPUPROF_TEST_OPENMP19:-}" ] || skip "GPUPROF_TEST_OPENMP19 does not name LLVM 19's OpenMP"
+    omp19=$GPUPROF_TEST_OPENMP19/usr/lib/llvm-19/lib
+    gpuprof-cc clang-19 -fopenmp -L"$omp19" "$@"
 }

@@ -1,14 +1,20 @@
-EXTRA_DIST += tests/programs/hip tests/programs/openmp $(OFFLOAD_TESTS)
+EXTRA_DIST += tests/programs/hip tests/programs/openmp $(OFFLOAD_TESTS) tests/offload/openmp-nvidia.sh
 
 OFFLOAD_TESTS = \
 	tests/offload/amd-layouts.sh \
 	tests/offload/containers.sh \
+	tests/offload/hip-build.sh \
 	tests/offload/hip-teardown.sh \
 	tests/offload/hsa-runtime.sh \
+	tests/offload/openmp-build.sh \
 	tests/offload/openmp-stock.sh
 
 if HAVE_HSA
 if HAVE_LLVM
 TESTS += $(OFFLOAD_TESTS)
 endif
+endif
+
+if HAVE_CUDA
+TESTS += tests/offload/openmp-nvidia.sh
 endif

@@ -248,9 +248,13 @@ static CUresult get_attribute(int *value, CUdevice_attribute attribute)
         *value = 32;
         break;
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK:
+    case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR:
+    case CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X:
         *value = 1024;
         break;
     case CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK:
+    case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X:
+    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK:
         *value = 65536;
         break;
     default:

@@ -297,6 +297,23 @@ CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfuncti
     return driver_leave(ENTER(NEEDS_CONTEXT) ?: bind(&function) ?: get_attribute(value, attribute));
 }
 
+/* Arguments may come packed in one buffer. Only scalars, aligned to their size, are understood. */
+static CUresult split_arguments(const struct sim_function *kernel, void **extra, void **split,
+                                size_t room)
+{
+    size_t offset = 0, size;
+
+    if (extra[0] != CU_LAUNCH_PARAM_BUFFER_POINTER)
+        return CUDA_ERROR_NOT_SUPPORTED;
+    for (size_t i = 0; (size = sim_parameter_size(kernel, i)); i++, offset += size) {
+        if (i == room || size > sizeof(uint64_t))
+            return CUDA_ERROR_NOT_SUPPORTED;
+        offset = align_up(offset, size);
+        split[i] = (char *)extra[1] + offset;
+    }
+    return CUDA_SUCCESS;
+}
+
 CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                         CUstream stream, void **arguments, void **extra)
@@ -305,6 +322,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
                                 .block = {block_x, block_y, block_z},
                                 .shared_bytes = shared_bytes,
                                 .arguments = arguments};
+    void *split[64];
     uint64_t threads = (uint64_t)block_x * block_y * block_z;
     CUresult status = ENTER(NEEDS_CONTEXT) ?: bind(&function);
 
@@ -312,7 +330,9 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
         status = CUDA_ERROR_INVALID_HANDLE;
     if (!status && (!threads || threads > 1024 || !grid_x || !grid_y || !grid_z))
         status = CUDA_ERROR_INVALID_VALUE;
-    if (!status && extra)
-        status = CUDA_ERROR_NOT_SUPPORTED;
+    if (!status && extra) {
+        status = split_arguments(function->code, extra, split, COUNT_OF(split));
+        launch.arguments = split;
+    }
     return driver_leave(status ?: work_launch(stream, function->code, launch));
 }

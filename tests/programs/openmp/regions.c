@@ -34,11 +34,12 @@ static int run(int on)
 {
     int sum = 0;
 
+    (void)on; /* Without OpenMP. */
     TARGET
-    for (int i = 0; i < 10; i++) {
-        sum = once(sum);
+    for (int i = 0; i < 10; i++) { // runs 11
+        sum = once(sum);           // runs 10
         for (int j = 0; j < 2; j++)
-            sum = twice(sum);
+            sum = twice(sum); // runs 20
     }
     return sum == 50 ? 0 : 1;
 }

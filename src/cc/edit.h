@@ -1,0 +1,17 @@
+/* Changing a compiler job's IR on its way through. */
+#pragma once
+
+#include "cc/llvm.h"
+
+/* 0 or a negative errno. `bitcode` is what the module was read from. */
+typedef int (*edit_function)(LLVMModuleRef module, const struct command *job, struct span bitcode);
+
+/* False for preprocessing, and for a front end whose passes a later job will run. */
+bool edit_is_possible(const struct command *job);
+
+/*
+ * Runs `first` as far as bitcode and edits that. `second`, which is left for the caller to run, is
+ * made to go on from there. Both start as copies of one job. Returns an exit status.
+ */
+int edit_between(struct build *build, struct command *first, edit_function edit,
+                 struct command *second);

@@ -1,0 +1,14 @@
+/*
+ * Clang's front end miscounts OpenMP constructs. A loop directive never raises its loop's counter,
+ * and raises the function's entry counter in its place. A region that is a single loop raises the
+ * loop's counter on entry. llvm-cov then shows an `else` in such a loop as run 2^64 times.
+ */
+#pragma once
+
+#include "cc/llvm.h"
+
+/*
+ * Mends the increments and the coverage mappings of a module that no pass has run on, and whose
+ * blocks have their names. 0 or -ENOMEM.
+ */
+int loop_counters_mend(LLVMModuleRef module);

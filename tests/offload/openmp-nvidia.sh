@@ -1,0 +1,71 @@
+#!/bin/sh
+# OpenMP on NVIDIA, through gpuprof-cc and the real libomptarget.
+# shellcheck disable=SC2086,SC2046 # Flags are several words.
+# shellcheck source=tests/lib/cuda.sh
+. "${0%/*}/../lib/cuda.sh"
+
+# Line tables make ptxas keep the PTX, which the stand-in runs.
+flags="-fopenmp --offload-arch=$architectures -Wno-unknown-cuda-version -O2 -gline-tables-only"
+openmp=$top/tests/programs/openmp
+
+profile_flags() {
+    if [ "$1" = ir ]; then echo -fprofile-generate; else echo "$coverage"; fi
+}
+
+# Clang 22 comes without a device runtime, which bare kernels do not need.
+build_ompbare() {
+    require clang-22 llvm-config-22
+    gpuprof-cc clang-22 $flags --cuda-path="$cuda" -DBARE -fopenmp-extensions -nogpulib -lomptarget \
+        -mllvm -disable-preinline -Wl,-rpath,"$(llvm-config-22 --libdir)" $(profile_flags "$1") \
+        "$openmp/regions.c" -o app
+}
+
+build_ompteams() {
+    require clang-19
+    [ -n "${GPUPROF_TEST_OPENMP19:-}" ] || skip "GPUPROF_TEST_OPENMP19 does not name LLVM 19's OpenMP"
+    [ -n "${GPUPROF_TEST_CUDA12:-}" ] || skip "GPUPROF_TEST_CUDA12 does not name CUDA 12's tools"
+    mkdir -p toolkit/include toolkit/lib64
+    ln -s "$GPUPROF_TEST_CUDA12/bin" "$GPUPROF_TEST_CUDA12/nvvm" toolkit
+    runtime=$GPUPROF_TEST_OPENMP19/usr/lib/llvm-19/lib
+    gpuprof-cc clang-19 $flags --cuda-path=toolkit --libomptarget-nvptx-bc-path="$runtime" \
+        -L"$runtime" -Wl,-rpath,"$runtime" $(profile_flags "$1") \
+        "$openmp/loop.c" -o app
+    rm -r toolkit
+}
+
+# calls NAME: how often the function, or the private copy that OpenMP's optimiser made of it, ran.
+calls() {
+    profdump "$profile" | awk -v name="(^|;)$1(\\\\.internalized)?\$" '$1 ~ name { sum += $3 } END { print sum }'
+}
+
+need ompbare-frontend ompbare-ir ompteams-frontend ompteams-ir
+use_device
+for kind in bare teams; do
+    ! ldd "$cache/omp$kind-ir/app" | grep 'not found' || skip "libomptarget is not installed"
+done
+export OMP_TARGET_OFFLOAD=mandatory LLVM_PROFILE_FILE=default.profraw
+if ! on_gpu; then
+    ln -s "$standin/libcuda.so.1" "$scratch/libcuda.so"
+    LD_LIBRARY_PATH=$scratch:$LD_LIBRARY_PATH
+fi
+
+for kind in frontend ir; do
+    step "a bare kernel, $kind"
+    profiled 0 "$cache/ompbare-$kind/app"
+    expect_silence
+    profdump "$profile"
+    expect_kind "$profile" 10 $kind
+    expect_equal "$(calls once) $(calls twice)" "10 20" "the number of calls"
+    expect_equal "$(echo ./*.profraw)" "./default.profraw ./$profile" "the list of profiles"
+
+    step "teams distribute parallel for, $kind"
+    # libomptarget opens libomp.so by that name, and must not find a second copy.
+    profiled 0 LD_LIBRARY_PATH="${GPUPROF_TEST_OPENMP19:-}/usr/lib/llvm-19/lib:$LD_LIBRARY_PATH" \
+        "$cache/ompteams-$kind/app"
+    expect_silence
+    profdump "$profile"
+    expect_kind "$profile" 10 $kind
+    expect_equal "$(calls rare) $(calls common)" "250 750" "the number of calls"
+    # The loop's own counters: its rounds, and those that call `common`.
+    [ $kind = ir ] || profdump "$profile" | grep -q 'outlined .* 1000 750$' || fail "the loop is miscounted"
+done
