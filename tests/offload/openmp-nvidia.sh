@@ -9,7 +9,11 @@ flags="-fopenmp --offload-arch=$architectures -Wno-unknown-cuda-version -O2 -gli
 openmp=$top/tests/programs/openmp
 
 profile_flags() {
-    if [ "$1" = ir ]; then echo -fprofile-generate; else echo "$coverage"; fi
+    case $1 in
+    ir) echo -fprofile-generate ;;
+    frontend) echo "$coverage" ;;
+    lto) echo "$coverage -foffload-lto" ;;
+    esac
 }
 
 # Clang 22 comes without a device runtime, which bare kernels do not need.
@@ -38,7 +42,7 @@ calls() {
     profdump "$profile" | awk -v name="(^|;)$1(\\\\.internalized)?\$" '$1 ~ name { sum += $3 } END { print sum }'
 }
 
-need ompbare-frontend ompbare-ir ompteams-frontend ompteams-ir
+need ompbare-frontend ompbare-ir ompbare-lto ompteams-frontend ompteams-ir
 use_device
 for kind in bare teams; do
     ! ldd "$cache/omp$kind-ir/app" | grep 'not found' || skip "libomptarget is not installed"
@@ -50,6 +54,10 @@ if ! on_gpu; then
 fi
 
 for kind in frontend ir; do
+    for program in "$cache/ompbare-$kind/app" "$cache/ompteams-$kind/app"; do
+        grep -q __gpuprof_plan_ "$program" || fail "the counters of $program are not tuned"
+    done
+
     step "a bare kernel, $kind"
     profiled 0 "$cache/ompbare-$kind/app"
     expect_silence
@@ -69,3 +77,8 @@ for kind in frontend ir; do
     # The loop's own counters: its rounds, and those that call `common`.
     [ $kind = ir ] || profdump "$profile" | grep -q 'outlined .* 1000 750$' || fail "the loop is miscounted"
 done
+
+step "a bare kernel whose PTX is made at link time"
+profiled 0 "$cache/ompbare-lto/app"
+expect_silence
+expect_equal "$(calls once) $(calls twice)" "10 20" "the number of calls"
