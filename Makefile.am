@@ -5,7 +5,8 @@ AM_LDFLAGS = -Wl,--gc-sections
 
 # The build tree has the layout of an installed one (bin, lib, share), so programs find one
 # another in the same way in both.
-bin_PROGRAMS =
+# Programs are installed as scripts are, because libtool cannot take a prefix with a space.
+noinst_PROGRAMS =
 bin_SCRIPTS =
 check_PROGRAMS =
 check_LTLIBRARIES =

@@ -1,7 +1,8 @@
 EXTRA_DIST += devlib/offload.c src/cc/.tidy-flags
 
 if HAVE_LLVM
-bin_PROGRAMS += bin/gpuprof-cc
+noinst_PROGRAMS += bin/gpuprof-cc
+bin_SCRIPTS += bin/gpuprof-cc
 bin_gpuprof_cc_CPPFLAGS = $(AM_CPPFLAGS) $(LLVM_CPPFLAGS) \
 	-DDEVLIB_SOURCE='"$(top_srcdir)/devlib/offload.c"'
 bin_gpuprof_cc_LDADD = src/libcommon.la

@@ -1,4 +1,5 @@
-bin_PROGRAMS += bin/gpuprof
+noinst_PROGRAMS += bin/gpuprof
+bin_SCRIPTS += bin/gpuprof
 bin_gpuprof_CPPFLAGS = $(AM_CPPFLAGS) -DLIBDIR_FROM_BINDIR="\"$(libdir_from_bindir)\""
 bin_gpuprof_LDADD = src/libcommon.la
 bin_gpuprof_SOURCES = \
@@ -29,8 +30,8 @@ bin_gpuprof_SOURCES = \
 	src/cli/merge.c \
 	src/cli/output.c \
 	src/cli/output.h \
-	src/cli/regions.c \
-	src/cli/regions.h \
+	src/cli/region_map.c \
+	src/cli/region_map.h \
 	src/cli/report.c \
 	src/cli/report.h \
 	src/cli/report_options.c \

@@ -6,7 +6,7 @@
 #include "base/hash.h"
 #include "base/log.h"
 #include "cli/cli.h"
-#include "cli/regions.h"
+#include "cli/region_map.h"
 #include "cli/walk.h"
 #include "image/elf.h"
 #include "image/survey.h"

@@ -2,6 +2,7 @@
 #include "cli/catalog.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/hash.h"
@@ -26,7 +27,7 @@ struct file_list {
 
 struct join {
     struct catalog *catalog;
-    const struct profile *counts; /* NULL if there are none. */
+    const struct batch *batch; /* NULL if there are no counts. */
     struct table records, by_name;
     struct name_index names;
     struct set file_refs;
@@ -181,6 +182,24 @@ void catalog_add_unmapped(struct catalog *catalog, const struct batch *batch,
     table_free(&index);
 }
 
+/* Text that was in no file, such as PTX, is saved beside the profile, and moves with it. */
+static uint32_t add_source(struct join *join, const char *path)
+{
+    const struct batch *batch = join->batch;
+    struct buffer beside = {0};
+    uint32_t position;
+
+    if (batch && batch->triple &&
+        span_starts_with(span_of_string(file_base_name(path)), batch->triple))
+        buffer_printf(&beside, "%.*s%s", (int)(file_base_name(batch->path) - batch->path),
+                      batch->path, file_base_name(path));
+    if (beside.size && access(buffer_string(&beside), F_OK) == 0)
+        path = buffer_string(&beside);
+    position = sources_add(&join->catalog->sources, path);
+    buffer_free(&beside);
+    return position;
+}
+
 static int read_file_list(struct join *join, struct span entry, struct fault *fault)
 {
     struct file_list list = {.first = join->files.count};
@@ -191,7 +210,7 @@ static int read_file_list(struct join *join, struct span entry, struct fault *fa
     for (size_t at = 0; !error && at < paths.size; list.count++) {
         const char *path = buffer_string(&paths) + at;
 
-        cli_need(array_push(&join->files, sources_add(&join->catalog->sources, path)));
+        cli_need(array_push(&join->files, add_source(join, path)));
         at += strlen(path) + 1;
     }
     if (!error && set_find(&join->file_refs, span_of(&ref, sizeof(ref))) < 0)
@@ -289,13 +308,14 @@ static bool match_records(struct join *join, const char *origin, const char *pro
     size_t matched = 0, mismatched = 0;
     const char *example = NULL;
 
-    index_records(join->counts, &join->records);
+    index_records(&join->batch->counts, &join->records);
     for (size_t i = 0; i < join->candidates.count; i++) {
         struct candidate *candidate = &join->candidates.items[i];
 
         if (!function_is_placeholder(&candidate->function))
-            candidate->record = find_record(join->counts, &join->records, candidate->name_ref,
-                                            candidate->function.hash, &candidate->contradicted);
+            candidate->record =
+                find_record(&join->batch->counts, &join->records, candidate->name_ref,
+                            candidate->function.hash, &candidate->contradicted);
         matched += candidate->record != NULL;
     }
     for (size_t i = 0; i < join->candidates.count; i++) {
@@ -321,7 +341,7 @@ static bool match_records(struct join *join, const char *origin, const char *pro
 void catalog_add(struct catalog *catalog, enum side side, const struct profile *mapping,
                  const char *origin, const struct batch *batch)
 {
-    struct join join = {.catalog = catalog, .counts = batch ? &batch->counts : NULL};
+    struct join join = {.catalog = catalog, .batch = batch};
     struct fault fault = {0};
     int error = read_mapping(&join, mapping, &fault);
     bool usable = !error && (!batch || match_records(&join, origin, batch->path));
@@ -339,7 +359,7 @@ void catalog_add(struct catalog *catalog, enum side side, const struct profile *
               : counted ? &function->profiled
                         : &function->refused) |= side;
             if (counted && candidate->record)
-                add_counts(function, join.counts, &join.records, candidate->record,
+                add_counts(function, &batch->counts, &join.records, candidate->record,
                            candidate->full_name);
         }
         function_free(&candidate->function);

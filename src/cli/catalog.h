@@ -8,7 +8,7 @@
 #pragma once
 
 #include "cli/batch.h"
-#include "cli/regions.h"
+#include "cli/region_map.h"
 #include "cli/sources.h"
 
 enum side {

@@ -31,6 +31,8 @@ static struct site measure(struct sites *sites, const struct counter *counter)
     uint64_t threads = sites->by_warps ? counter->warp_threads : counter->checked_threads;
     uint64_t lanes = counter->warps * LOAD_TIME_WARP_SIZE;
 
+    if (sites->by_warps && !counter->warps) /* A block that only returns has no warp counter. */
+        return (struct site){0};
     if (sites->by_warps ? threads > lanes || threads < counter->warps
                         : counter->converged > threads) {
         sites->inconsistent++;

@@ -16,6 +16,7 @@ CLI_CUDA_TESTS = \
 	tests/cli/demo.sh \
 	tests/cli/doctor.sh \
 	tests/cli/inspect.sh \
+	tests/cli/instrumented.sh \
 	tests/cli/make.sh \
 	tests/cli/pgo.sh
 

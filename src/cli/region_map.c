@@ -1,4 +1,4 @@
-#include "cli/regions.h"
+#include "cli/region_map.h"
 
 #include <errno.h>
 
