@@ -24,5 +24,10 @@ if HAVE_CUDA
 TESTS += $(CLI_CUDA_TESTS)
 endif
 
+EXTRA_DIST += tests/cli/offload.sh
+if HAVE_HSA
+TESTS += tests/cli/offload.sh
+endif
+
 check_PROGRAMS += tests/cli/forge
 tests_cli_forge_LDADD = src/libcommon.la
