@@ -80,10 +80,6 @@ function(_gpuprof_launch target flags inputs)
       target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:${language}>:${flag}>")
     endforeach()
   endforeach()
-  # HIP links device code with -fgpu-rdc, and has no linker launcher before CMake 4.1.
-  if("HIP" IN_LIST languages AND CMAKE_VERSION VERSION_LESS 4.1)
-    set_property(TARGET ${target} PROPERTY RULE_LAUNCH_LINK "\"${cc}\"")
-  endif()
 endfunction()
 
 # Sets `result` to what makes another compiler, such as g++, link clang's profile runtime.

@@ -34,3 +34,25 @@ run 0 cmake -B build -DCMAKE_CXX_COMPILER=clang++-22
 run 0 cmake --build build --target coverage
 expect_silence
 expect_line build/coverage-report/lcov.info '^DA:7,859666$'
+
+step "HIP through the CMake package, with relocatable device code"
+# CMake 3.25 looks for HIP's own package only where AMD's installer puts it.
+mkdir -p rocm/lib/cmake/hip-lang
+cat >rocm/lib/cmake/hip-lang/hip-lang-config.cmake <<END
+add_library(hip-lang::device INTERFACE IMPORTED)
+set(_CMAKE_HIP_DEVICE_RUNTIME_TARGET hip-lang::device)
+END
+cat >CMakeLists.txt <<END
+cmake_minimum_required(VERSION 3.21)
+project(work HIP)
+find_package(gpuprof REQUIRED)
+add_executable(app "$hip/work.hip" "$cache/hiphost/drive.o")
+target_link_libraries(app amdhip64)
+gpuprof_instrument(app)
+END
+find_hip_clang 22
+run 0 cmake -B build -DCMAKE_HIP_COMPILER="$clang" -DCMAKE_HIP_COMPILER_ROCM_ROOT="$PWD/rocm" \
+    -DCMAKE_HIP_ARCHITECTURES=gfx900 -DCMAKE_HIP_FLAGS="$hip_flags -fgpu-rdc -O2"
+run 0 cmake --build build
+on_amd 0 gpuprof-exec --strict -o prof build/app launch verify
+expect_work "prof/$amd_profile" 1
