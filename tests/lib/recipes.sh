@@ -109,7 +109,7 @@ build_units() {
 
 # The lines of a profile that the oracle answers for. Only a device has uniform counters.
 subject_counts() {
-    profdump "$1" | sed -n '/^[^ ]*7subject/{s/^[^ ]*[:;]//; s/ uniform .*//; p}' | sort
+    profdump "$1" | sed -En 's/^[^ ]*[:;]//; s/ uniform .*//; /^_ZZ?NK?7subject/p' | sort
 }
 
 # counts-PROGRAM-CLANG-MODE-LEVEL[-g|-sm75]: the CUDA program, with the output and the counts that

@@ -39,6 +39,11 @@ step "a reset leaves the primary context retained but unusable"
 prints "active 0,sync: 709,active 1,active 1,active 0" init retain reset active try sync \
     retain active release active release active
 
+step "putting code on the device, or taking it off, waits for running kernels"
+prints "query: 600,query: 600,query: 0,query: 0,query: 0" init create module="$image" stream \
+    linger=1000 image=1 library="$image" try query image=0 find try query image=1 find try query \
+    linger=300 image=2 module="$image" try query linger=300 image=0 unload try query
+
 step "a fault sticks"
 prints "sync: 700,launch: 700" init create module="$image" crash try sync try launch
 

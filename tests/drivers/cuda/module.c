@@ -51,6 +51,13 @@ static CUresult compile(const struct program *program, struct sim_module **code)
     return *code ? CUDA_SUCCESS : CUDA_ERROR_INVALID_PTX;
 }
 
+/* Code goes onto a device only when the context is idle. Other threads run meanwhile. */
+static CUresult wait_until_idle(void)
+{
+    work_drain(context_current());
+    return driver_dead ? CUDA_ERROR_DEINITIALIZED : context_check(context_current());
+}
+
 static CUresult load_module(CUmodule *loaded, const void *image, CUlibrary library)
 {
     CUmodule module = handle_new(HANDLE_MODULE, sizeof(*module), context_current(), release_module);
@@ -86,7 +93,7 @@ CUresult cuModuleLoad(CUmodule *module, const char *path)
 {
     struct buffer image = {0};
     CUresult status =
-        ENTER(NEEDS_CONTEXT) ?: read_file(path, &image) ?: load_module(module, image.data, NULL);
+        ENTER(NEEDS_CONTEXT) ?: read_file(path, &image) ?: wait_until_idle() ?: load_module(module, image.data, NULL);
 
     buffer_free(&image);
     return driver_leave(status);
@@ -94,19 +101,19 @@ CUresult cuModuleLoad(CUmodule *module, const char *path)
 
 CUresult cuModuleLoadData(CUmodule *module, const void *image)
 {
-    return driver_leave(ENTER(NEEDS_CONTEXT) ?: load_module(module, image, NULL));
+    return driver_leave(ENTER(NEEDS_CONTEXT) ?: wait_until_idle() ?: load_module(module, image, NULL));
 }
 
 CUresult cuModuleLoadFatBinary(CUmodule *module, const void *image)
 {
-    return driver_leave(ENTER(NEEDS_CONTEXT) ?: load_module(module, image, NULL));
+    return driver_leave(ENTER(NEEDS_CONTEXT) ?: wait_until_idle() ?: load_module(module, image, NULL));
 }
 
 CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count,
                             CUjit_option *options, void **values)
 {
     (void)count, (void)options, (void)values;
-    return driver_leave(ENTER(NEEDS_CONTEXT) ?: load_module(module, image, NULL));
+    return driver_leave(ENTER(NEEDS_CONTEXT) ?: wait_until_idle() ?: load_module(module, image, NULL));
 }
 
 CUresult cuLibraryLoadData(CUlibrary *library, const void *image, CUjit_option *jit_options,
@@ -171,8 +178,12 @@ CUresult cuLibraryUnload(CUlibrary library)
 
 static CUresult instantiate(CUlibrary library, CUmodule *module)
 {
-    if (check(library, HANDLE_LIBRARY))
-        return CUDA_ERROR_INVALID_HANDLE;
+    CUresult status = check(library, HANDLE_LIBRARY);
+
+    if (!status && !handle_find(HANDLE_MODULE, is_current_instance, library))
+        status = wait_until_idle() ?: check(library, HANDLE_LIBRARY);
+    if (status)
+        return status;
     *module = handle_find(HANDLE_MODULE, is_current_instance, library);
     return *module ? CUDA_SUCCESS : load_module(module, NULL, library);
 }
