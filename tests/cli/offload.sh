@@ -40,6 +40,7 @@ step "HIP through the CMake package, with relocatable device code"
 mkdir -p rocm/lib/cmake/hip-lang
 cat >rocm/lib/cmake/hip-lang/hip-lang-config.cmake <<END
 add_library(hip-lang::device INTERFACE IMPORTED)
+set_property(TARGET hip-lang::device PROPERTY INTERFACE_LINK_OPTIONS --hip-link)
 set(_CMAKE_HIP_DEVICE_RUNTIME_TARGET hip-lang::device)
 END
 cat >CMakeLists.txt <<END
