@@ -34,7 +34,7 @@ expect_files "$profile" "$mapping" "$ptx"
 expect_equal "$(line_count "$ptx" "$(grep -n 'call' "$ptx" | grep -v callseq | cut -d: -f1)")" 34 "the call"
 
 step "modules that the driver links, whose cubin the program gets unchanged"
-instrumented "$built/link" "$built/caller.ptx" "$built/callee.ptx"
+instrumented "$built/link" "$(cat "$built/caller.ptx")" "$(cat "$built/callee.ptx")"
 expect_silence
 expect_runs "$sources/linked.cu"
 

@@ -1,7 +1,8 @@
-/* link PTX...: links the files with the driver, and launches the kernel "linked" from the result.
+/* link PTX...: links the texts with the driver, and launches the kernel "linked" from the result.
  */
 #include <cuda.h>
 #include <stdio.h>
+#include <string.h>
 
 int main(int count, char **words)
 {
@@ -16,7 +17,8 @@ int main(int count, char **words)
         cuLinkCreate(0, NULL, NULL, &link))
         return 1;
     for (int i = 1; i < count; i++)
-        if (cuLinkAddFile(link, CU_JIT_INPUT_PTX, words[i], 0, NULL, NULL))
+        if (cuLinkAddData(link, CU_JIT_INPUT_PTX, words[i], strlen(words[i]) + 1, "ptx", 0, NULL,
+                          NULL))
             return 2;
     if (cuLinkComplete(link, &cubin, &size) || cuModuleLoadData(&module, cubin) ||
         cuModuleGetFunction(&kernel, module, "linked") ||
