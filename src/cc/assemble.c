@@ -161,7 +161,7 @@ static int keep_launches_fitting(struct assembly *assembly)
     if (!status)
         status = check(assembly, ptx_parse(&assembly->module, buffer_span(&assembly->untuned),
                                            &assembly->fault));
-    assembly->cooperative = ptx_is_cooperative(&assembly->module) || getenv("GP_OCC");
+    assembly->cooperative = ptx_is_cooperative(&assembly->module);
     if (status || !any_at_risk(assembly))
         return status;
     status = count_registers_without_counters(assembly);

@@ -71,8 +71,8 @@ static int locate(struct buffer *path, void *context)
     return 0;
 }
 
-/* The PTX must run on the oldest device, and is tuned for a device only if all are alike. */
-static int find_architecture(unsigned *oldest, unsigned *common, struct fault *fault)
+/* The PTX must run on every device. */
+static int find_oldest_architecture(unsigned *oldest, struct fault *fault)
 {
     int count = 0, error = cuda_check(cuda.cuDeviceGetCount(&count), "count the devices", fault);
 
@@ -80,8 +80,8 @@ static int find_architecture(unsigned *oldest, unsigned *common, struct fault *f
         unsigned architecture;
 
         error = cuda_device_architecture(device, &architecture, fault);
-        *common = device == 0 || *common == architecture ? architecture : 0;
-        *oldest = device == 0 || architecture < *oldest ? architecture : *oldest;
+        if (device == 0 || architecture < *oldest)
+            *oldest = architecture;
     }
     return error;
 }
@@ -151,8 +151,7 @@ static int find_excess(struct job *job, const struct register_counts *before,
 {
     for (size_t i = 0; i < job->kernels.members.count; i++) {
         struct span kernel = job->kernels.members.items[i];
-        unsigned ceiling = registers_ceiling(register_counts_get(before, kernel),
-                                             job->cooperative || getenv("GP_OCC"));
+        unsigned ceiling = registers_ceiling(register_counts_get(before, kernel), job->cooperative);
 
         if (register_counts_get(&job->registers, kernel) > ceiling &&
             register_counts_set(limits, kernel, ceiling))
@@ -198,7 +197,7 @@ int cuda_instrument(const struct source *source, struct buffer *image, struct su
         .claim_name = claim_name,
         .context = &job,
     };
-    error = find_architecture(&oldest, &job.request.options.device, fault);
+    error = find_oldest_architecture(&oldest, fault);
     if (!error)
         error = find_ptx(source, oldest, &job.original, fault);
     job.request.options.relocatable = job.original.inputs.count > 1;

@@ -3,7 +3,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-/* 32 lanes' worth of this many bits fits one 32-bit reduction. */
+#define WARP_SIZE 32U
+
+/* A warp's worth of this many bits fits one 32-bit reduction. */
 #define LOW_BITS 27
 
 /* Of fixed width, since the numbers are filled in when all functions have their slots. */
@@ -108,38 +110,31 @@ static void put_grid(struct emitter *emitter, uint32_t slot)
              8 * slot);
 }
 
-static size_t count_whole(struct held held)
+static bool is_whole(const struct probe *probe)
 {
-    size_t count = 0;
-
-    while (count < held.count && held.probes[count].storage != STORAGE_FIELD)
-        count++;
-    return count;
+    return probe->bits == WHOLE_COUNTER_BITS;
 }
 
-/* A register is named for the slot of its first probe. This steps from one such to the next. */
-static size_t probes_in_register(const struct probe *probe)
+/* A register is named for the slot of its first probe. */
+void code_zero(struct emitter *emitter, struct held held)
 {
-    return probe->storage == STORAGE_FIELD ? FIELDS_IN_REGISTER : 1;
-}
-
-static void put_zeros(struct emitter *emitter, struct held held)
-{
-    for (size_t i = 0; i < held.count; i += probes_in_register(&held.probes[i]))
-        code_put(emitter,
-                 held.probes[i].storage == STORAGE_FIELD ? "mov.b32 %gp?_#,0;"
-                                                         : "mov.b64 %gp?_#,0;",
-                 held.probes[i].slot);
+    for (const struct probe *probe = held.probes; probe < held.probes + held.count; probe++) {
+        if (!probe->field)
+            code_put(emitter, "mov.b# %gp?_#,0;", is_whole(probe) ? 64 : 32, probe->slot);
+        if (probe->leads)
+            code_put(emitter, "mov.b32 %gp?_t#,0;", probe->slot);
+    }
 }
 
 void code_declare(struct emitter *emitter, struct held held)
 {
-    for (size_t i = 0; i < held.count; i += probes_in_register(&held.probes[i]))
-        code_put(emitter,
-                 held.probes[i].storage == STORAGE_FIELD ? "\n.reg .b32 %gp?_#;"
-                                                         : "\n.reg .b64 %gp?_#;",
-                 held.probes[i].slot);
-    put_zeros(emitter, held);
+    for (const struct probe *probe = held.probes; probe < held.probes + held.count; probe++) {
+        if (!probe->field)
+            code_put(emitter, "\n.reg .b# %gp?_#;", is_whole(probe) ? 64 : 32, probe->slot);
+        if (probe->leads)
+            code_put(emitter, ".reg .b32 %gp?_t#;", probe->slot);
+    }
+    code_zero(emitter, held);
 }
 
 void code_opposite_guard(struct emitter *emitter, const struct statement *statement)
@@ -151,52 +146,38 @@ void code_opposite_guard(struct emitter *emitter, const struct statement *statem
     code_put(emitter, " ");
 }
 
-void code_raise(struct emitter *emitter, const struct probe *probe, struct held held)
+void code_raise(struct emitter *emitter, const struct probe *probe)
 {
     const struct statement *guarded = probe->statement;
-    uint32_t slot = probe->slot, field;
+    uint32_t name = probe->slot - probe->field;
 
     if (probe->kind == PROBE_GRID) {
-        put_grid(emitter, slot);
-        return;
-    }
-    if (!probe->storage) {
+        put_grid(emitter, probe->slot);
+    } else if (!probe->bits) {
         put_update(emitter, probe);
-        return;
-    }
-    if (guarded)
-        buffer_append(&emitter->edits.text, emitter->module->text.data + guarded->start,
-                      guarded->opcode - guarded->start);
-    if (probe->storage == STORAGE_FIELD) {
-        field = (probe - held.probes - count_whole(held)) % FIELDS_IN_REGISTER;
-        code_put(emitter, "add.u32 %gp?_#,%gp?_#,#;\n", slot - field, slot - field,
-                 1U << field * FIELD_BITS);
     } else {
-        code_put(emitter,
-                 probe->storage == STORAGE_REAL ? "add.f64 %gp?_#,%gp?_#,0d3FF0000000000000;\n"
-                                                : "add.u64 %gp?_#,%gp?_#,1;\n",
-                 slot, slot);
+        if (guarded)
+            buffer_append(&emitter->edits.text, emitter->module->text.data + guarded->start,
+                          guarded->opcode - guarded->start);
+        code_put(emitter, "add.u# %gp?_#,%gp?_#,#;\n", is_whole(probe) ? 64 : 32, name, name,
+                 1U << probe->field * probe->bits);
     }
 }
 
-/* Leaves each count as an integer below 2^LOW_BITS. The rare lane that has more adds that itself.
- */
-static void put_excess(struct emitter *emitter, struct held whole)
+/* Leaves each whole counter below 2^LOW_BITS. The rare lane that has more adds its own. */
+static void put_excess(struct emitter *emitter, struct held held)
 {
-    code_put(emitter, "mov.b64 %gp_v,0;");
-    for (size_t i = 0; i < whole.count; i++) {
-        uint32_t slot = whole.probes[i].slot;
+    size_t whole = 0;
 
-        if (whole.probes[i].storage == STORAGE_REAL)
-            code_put(emitter, "cvt.rzi.u64.f64 %gp?_#,%gp?_#;", slot, slot);
-        code_put(emitter, "or.b64 %gp_v,%gp_v,%gp?_#;", slot);
-    }
+    code_put(emitter, "mov.b64 %gp_v,0;");
+    for (; whole < held.count && is_whole(&held.probes[whole]); whole++)
+        code_put(emitter, "or.b64 %gp_v,%gp_v,%gp?_#;", held.probes[whole].slot);
     code_put(emitter, "setp.lt.u64 %gp_q,%gp_v,#;@%gp_q bra $gp_small;mov.u32 %gp_r,0;",
              1U << LOW_BITS);
     put_address(emitter);
-    for (size_t i = 0; i < whole.count; i++)
-        code_put(emitter, "red.global.add.u64 [%gp_p+#],%gp?_#;mov.b64 %gp?_#,0;",
-                 8 * whole.probes[i].slot, whole.probes[i].slot, whole.probes[i].slot);
+    for (const struct probe *probe = held.probes; probe < held.probes + whole; probe++)
+        code_put(emitter, "red.global.add.u64 [%gp_p+#],%gp?_#;mov.b64 %gp?_#,0;", 8 * probe->slot,
+                 probe->slot, probe->slot);
     code_put(emitter, "\n$gp_small:");
 }
 
@@ -205,11 +186,12 @@ static void put_sums(struct emitter *emitter, struct held held)
 {
     bool has_reduction = emitter->module->architecture >= 80;
 
-    code_put(emitter, has_reduction ? "" : "setp.eq.u32 %gp_q,%gp_m,-1;");
-    for (uint32_t i = 0; i < held.count; i += probes_in_register(&held.probes[i])) {
+    for (uint32_t i = 0; i < held.count; i++) {
+        if (held.probes[i].field)
+            continue;
         code_put(emitter,
-                 held.probes[i].storage == STORAGE_FIELD ? "mov.b32 %gp_s#,%gp?_#;"
-                                                         : "cvt.u32.u64 %gp_s#,%gp?_#;",
+                 is_whole(&held.probes[i]) ? "cvt.u32.u64 %gp_s#,%gp?_#;"
+                                           : "mov.b32 %gp_s#,%gp?_#;",
                  i, held.probes[i].slot);
         if (has_reduction)
             code_put(emitter, "redux.sync.add.u32 %gp_s#,%gp_s#,%gp_m;\n", i, i);
@@ -218,9 +200,10 @@ static void put_sums(struct emitter *emitter, struct held held)
         return;
     /* Shuffles need the whole warp. In part of one, each lane acts as if it were alone. */
     code_put(emitter,
-             "selp.b32 %gp_m,%gp_m,1,%gp_q;selp.b32 %gp_r,%gp_r,0,%gp_q;@!%gp_q bra $gp_summed;\n");
-    for (uint32_t i = 0; i < held.count; i += probes_in_register(&held.probes[i]))
-        for (uint32_t distance = 16; distance; distance /= 2)
+             "setp.eq.u32 %gp_q,%gp_m,-1;selp.b32 %gp_m,%gp_m,1,%gp_q;selp.b32 %gp_r,%gp_r,0,%gp_q;"
+             "@!%gp_q bra $gp_summed;\n");
+    for (uint32_t i = 0; i < held.count; i++)
+        for (uint32_t distance = 16; distance && !held.probes[i].field; distance /= 2)
             code_put(emitter,
                      "shfl.sync.bfly.b32 %gp_a,%gp_s#,#,31,-1;add.u32 %gp_s#,%gp_s#,%gp_a;", i,
                      distance, i, i);
@@ -231,26 +214,26 @@ static void put_sums(struct emitter *emitter, struct held held)
 static void put_choice(struct emitter *emitter, struct held held)
 {
     code_put(emitter, "mov.u32 %gp_c,0;");
-    for (uint32_t i = 0; i < held.count; i += probes_in_register(&held.probes[i])) {
-        if (held.probes[i].storage == STORAGE_FIELD)
+    for (uint32_t i = 0; i < held.count; i++) {
+        uint32_t bits = held.probes[i].bits;
+
+        if (is_whole(&held.probes[i]))
+            code_put(emitter, "setp.eq.u32 %gp_q,%gp_r,#;selp.b32 %gp_c,%gp_s#,%gp_c,%gp_q;\n", i,
+                     i);
+        else if (!held.probes[i].field)
             code_put(emitter,
                      "mad.lo.s32 %gp_a,%gp_r,#,-#;shr.u32 %gp_a,%gp_s#,%gp_a;and.b32 "
                      "%gp_a,%gp_a,#;or.b32 %gp_c,%gp_c,%gp_a;\n",
-                     FIELD_BITS, FIELD_BITS * i, i, (1U << FIELD_BITS) - 1);
-        else
-            code_put(emitter, "setp.eq.u32 %gp_q,%gp_r,#;selp.b32 %gp_c,%gp_s#,%gp_c,%gp_q;\n", i,
-                     i);
+                     bits, bits * i, i, (1U << bits) - 1);
     }
 }
 
 /* Lane n adds the nth count, so the warp makes one request. Too few lanes go round again. */
-void code_flush(struct emitter *emitter, struct held held)
+static void put_warpful(struct emitter *emitter, struct held held)
 {
-    struct held whole = {held.probes, count_whole(held)};
-
     code_put(emitter, TEMPORARIES ".reg .b32 %gp_s<#>;", (uint32_t)held.count);
-    if (whole.count)
-        put_excess(emitter, whole);
+    if (is_whole(&held.probes[0]))
+        put_excess(emitter, held);
     put_lanes(emitter);
     code_put(emitter, "popc.b32 %gp_r,%gp_r;");
     put_sums(emitter, held);
@@ -266,6 +249,28 @@ void code_flush(struct emitter *emitter, struct held held)
         code_put(emitter,
                  "add.u32 %gp_r,%gp_r,%gp_b;setp.lt.u32 %gp_q,%gp_r,#;@%gp_q bra $gp_again;\n",
                  (uint32_t)held.count);
-    put_zeros(emitter, held);
+    code_zero(emitter, held);
     code_put(emitter, "}\n");
+}
+
+void code_flush(struct emitter *emitter, struct held held)
+{
+    while (held.count) {
+        size_t count =
+            held.count <= WARP_SIZE ? held.count : WARP_SIZE - held.probes[WARP_SIZE].field;
+
+        put_warpful(emitter, (struct held){held.probes, count});
+        held = (struct held){held.probes + count, held.count - count};
+    }
+}
+
+void code_go_round(struct emitter *emitter, struct held fields)
+{
+    uint32_t name = fields.probes[0].slot, most = ((1U << fields.probes[0].bits) - 1) / WARP_SIZE;
+
+    code_put(emitter,
+             "{.reg .pred %gp_room;setp.lt.u32 %gp_room,%gp?_t#,#;@%gp_room bra $gp_has_room;\n",
+             name, most);
+    code_flush(emitter, fields);
+    code_put(emitter, "$gp_has_room:add.u32 %gp?_t#,%gp?_t#,1;}\n", name, name);
 }

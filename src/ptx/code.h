@@ -3,7 +3,7 @@
 
 #include "ptx/emit.h"
 
-/* The probes that one loop holds, whole registers first, in consecutive slots. */
+/* Probes that are kept in registers, in consecutive slots. Whole counters come first. */
 struct held {
     const struct probe *probes;
     size_t count;
@@ -15,8 +15,13 @@ void code_put(struct emitter *emitter, const char *format, ...);
 /* Goes at the start of the function. */
 void code_declare(struct emitter *emitter, struct held held);
 
-/* Counts one pass. `held` is the probe's group, if it has storage. */
-void code_raise(struct emitter *emitter, const struct probe *probe, struct held held);
+void code_zero(struct emitter *emitter, struct held held);
+
+/* Counts one pass. */
+void code_raise(struct emitter *emitter, const struct probe *probe);
+
+/* Goes at the head of a loop: flushes the fields of its own probes before they can overflow. */
+void code_go_round(struct emitter *emitter, struct held fields);
 
 /* Adds the registers to memory, and zeroes them. */
 void code_flush(struct emitter *emitter, struct held held);

@@ -6,10 +6,16 @@
 
 #include "ptx/code.h"
 
-/* Something to do on an arc: raise a probe, or if there is none, flush a loop. */
+/* Something to do on an arc, in this order. */
 struct action {
-    uint32_t arc, loop;
-    const struct probe *probe;
+    uint32_t arc;
+    enum {
+        GO_ROUND,
+        RAISE,
+        FLUSH,
+        ZERO,
+    } kind;
+    struct held subject;
 };
 
 struct placer {
@@ -31,11 +37,15 @@ void emit_load_base(const struct emitter *emitter, struct span destination, stru
 static void put_actions(struct placer *placer, const struct action *actions, size_t count)
 {
     code_put(placer->emitter, "\n");
-    for (size_t i = 0; i < count; i++) {
-        if (actions[i].probe)
-            code_raise(placer->emitter, actions[i].probe, placer->held[actions[i].loop]);
+    for (const struct action *action = actions; action < actions + count; action++) {
+        if (action->kind == GO_ROUND)
+            code_go_round(placer->emitter, action->subject);
+        else if (action->kind == RAISE)
+            code_raise(placer->emitter, action->subject.probes);
+        else if (action->kind == FLUSH)
+            code_flush(placer->emitter, action->subject);
         else
-            code_flush(placer->emitter, placer->held[actions[i].loop]);
+            code_zero(placer->emitter, action->subject);
     }
 }
 
@@ -85,14 +95,21 @@ static void put_on_arc(struct placer *placer, const struct action *actions, size
     put_actions(placer, actions, count);
 }
 
-static int by_storage(const void *left, const void *right)
+static uint32_t loop_of(const struct flow *flow, const struct probe *probe)
+{
+    return flow->arcs.items[probe->arc].loop;
+}
+
+static int by_register(const void *left, const void *right, void *flow)
 {
     const struct probe *a = left, *b = right;
 
     if (a->holder != b->holder)
         return a->holder < b->holder ? -1 : 1;
-    if (a->storage != b->storage)
-        return a->storage < b->storage ? -1 : 1;
+    if (a->bits != b->bits)
+        return a->bits > b->bits ? -1 : 1;
+    if (loop_of(flow, a) != loop_of(flow, b))
+        return loop_of(flow, a) < loop_of(flow, b) ? -1 : 1;
     return a->slot < b->slot ? -1 : 1;
 }
 
@@ -103,55 +120,104 @@ static int by_arc(const void *left, const void *right)
 
     if (a->arc != b->arc)
         return a->arc < b->arc ? -1 : 1;
-    if (a->probe != b->probe)
-        return !b->probe || (a->probe && a->probe < b->probe) ? -1 : 1;
-    return (a->loop < b->loop) - (a->loop > b->loop);
+    if (a->kind != b->kind)
+        return a->kind < b->kind ? -1 : 1;
+    return (a->subject.probes > b->subject.probes) - (a->subject.probes < b->subject.probes);
+}
+
+static void add_action(struct placer *placer, struct action action)
+{
+    placer->emitter->edits.text.failed |= !array_push(&placer->actions, action);
+}
+
+/* The fields of one loop's own probes share registers, and one check against overflow. */
+static void place_field(struct placer *placer, struct probe *probe, bool first)
+{
+    uint32_t loop = loop_of(placer->flow, probe);
+
+    probe->field = first ? 0 : (probe[-1].field + 1) % (32 / probe->bits);
+    probe->leads = first && loop;
+    if (probe->leads)
+        add_action(placer,
+                   (struct action){placer->flow->loops.items[loop].header, GO_ROUND, {probe, 0}});
+    if (loop && placer->actions.count)
+        placer->actions.items[placer->actions.count - 1].subject.count++;
 }
 
 static void group_probes(struct placer *placer, struct probes *probes, struct plan *plan)
 {
     uint32_t first_slot = plan->slots.count - probes->list.count;
+    const struct flow *flow = placer->flow;
 
-    qsort(probes->list.items, probes->list.count, sizeof(struct probe), by_storage);
+    qsort_r(probes->list.items, probes->list.count, sizeof(struct probe), by_register,
+            (void *)flow);
     for (uint32_t i = 0; i < probes->list.count; i++) {
         struct probe *probe = &probes->list.items[i];
         struct held *held = &placer->held[probe->holder];
 
         plan->slots.items[probe->slot] = first_slot + i;
         probe->slot = first_slot + i;
-        if (probe->storage && !held->count++)
+        if (probe->bits && !held->count++)
             held->probes = probe;
+        if (probe->bits && probe->bits != WHOLE_COUNTER_BITS)
+            place_field(placer, probe,
+                        held->count == 1 || loop_of(flow, probe - 1) != loop_of(flow, probe));
+    }
+}
+
+/*
+ * An inner loop's registers are zero between its runs anyway. But ptxas does not see that, and
+ * would keep those of every inner loop alive all the way round the outer one.
+ */
+static void zero_on_entries(struct placer *placer)
+{
+    const struct flow *flow = placer->flow;
+
+    for (uint32_t number = flow_entry_arc(flow) + 1; number < flow->arcs.count; number++) {
+        const struct arc *edge = &flow->arcs.items[number];
+
+        for (uint32_t loop = flow_loop_of(flow, edge->to); loop != edge->loop;
+             loop = flow->loops.items[loop].parent)
+            if (placer->held[loop].count && flow->loops.items[loop].parent &&
+                edge->kind != ARC_TABLE)
+                add_action(placer, (struct action){number, ZERO, placer->held[loop]});
+    }
+}
+
+static void put_actions_on_arcs(struct placer *placer)
+{
+    struct action *actions = placer->actions.items;
+
+    if (actions)
+        qsort(actions, placer->actions.count, sizeof(*actions), by_arc);
+    for (size_t first = 0, end; first < placer->actions.count; first = end) {
+        for (end = first; end < placer->actions.count && actions[end].arc == actions[first].arc;)
+            end++;
+        put_on_arc(placer, actions + first, end - first);
     }
 }
 
 static void put_function(struct placer *placer, const struct probes *probes)
 {
-    struct action *actions = placer->actions.items;
-    size_t count = 0;
-
     edits_insert(&placer->emitter->edits, placer->flow->function->body + 1);
     for (size_t loop = 0; loop < placer->flow->loops.count; loop++)
         code_declare(placer->emitter, placer->held[loop]);
 
-    for (size_t i = 0; i < probes->list.count; i++) {
-        const struct probe *probe = &probes->list.items[i];
-
-        actions[count] = (struct action){probe->arc, probe->holder, probe};
-        if (probe->statement) {
-            edits_insert(&placer->emitter->edits, probe->statement->start);
-            put_actions(placer, &actions[count], 1);
-        } else {
-            count++;
-        }
-    }
+    for (size_t i = 0; i < probes->list.count; i++)
+        if (!probes->list.items[i].statement)
+            add_action(placer, (struct action){
+                                   probes->list.items[i].arc, RAISE, {&probes->list.items[i], 1}});
     for (size_t i = 0; i < probes->flushes.count; i++)
-        actions[count++] =
-            (struct action){probes->flushes.items[i].arc, probes->flushes.items[i].loop, NULL};
-    qsort(actions, count, sizeof(*actions), by_arc);
-    for (size_t first = 0, end; first < count; first = end) {
-        for (end = first; end < count && actions[end].arc == actions[first].arc;)
-            end++;
-        put_on_arc(placer, actions + first, end - first);
+        add_action(placer, (struct action){probes->flushes.items[i].arc, FLUSH,
+                                           placer->held[probes->flushes.items[i].loop]});
+    zero_on_entries(placer);
+    put_actions_on_arcs(placer);
+
+    for (size_t i = 0; i < probes->list.count; i++) {
+        if (probes->list.items[i].statement) {
+            edits_insert(&placer->emitter->edits, probes->list.items[i].statement->start);
+            code_raise(placer->emitter, &probes->list.items[i]);
+        }
     }
 }
 
@@ -164,7 +230,7 @@ int emit_function(struct emitter *emitter, const struct flow *flow, struct probe
     if (!probes->list.count)
         return 0;
     placer.held = calloc(flow->loops.count, sizeof(*placer.held));
-    if (placer.held && array_reset(&placer.actions, probes->list.count + probes->flushes.count)) {
+    if (placer.held) {
         group_probes(&placer, probes, plan);
         put_function(&placer, probes);
         error = buffer_status(&emitter->edits.text);

@@ -92,7 +92,7 @@ static bool flush_function(struct probes *probes, const struct flow *flow)
     ARRAY(uint32_t) pending = {0};
 
     for (size_t i = 0; placed && i < probes->list.count; i++)
-        if (probes->list.items[i].storage && !probes->list.items[i].holder)
+        if (probes->list.items[i].bits && !probes->list.items[i].holder)
             placed = array_push(&pending, flow->arcs.items[probes->list.items[i].arc].to);
     while (placed && pending.count) {
         uint32_t number = pending.items[--pending.count];
@@ -117,7 +117,7 @@ int probes_place_flushes(struct probes *probes, const struct flow *flow)
     bool placed = loops;
 
     for (size_t i = 0; placed && i < probes->list.count; i++)
-        if (probes->list.items[i].storage)
+        if (probes->list.items[i].bits)
             loops[probes->list.items[i].holder].holds = true;
     placed = placed && flush_loops(probes, flow, loops) &&
              (!loops[0].holds || flush_function(probes, flow));

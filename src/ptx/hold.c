@@ -1,7 +1,8 @@
 /*
- * probes_hold() of probe.h. A probe in a loop counts in a register, which is added to memory on
- * every way out. Registers cost occupancy, so where a nest has more probes than the budget, sibling
- * loops take turns with the same registers and the rarest probes go straight to memory.
+ * probes_hold() of probe.h. The probes of a loop count in registers, which are added to memory on
+ * the way out of that loop or of one around it. The further out, the rarer the flushes; but
+ * registers cost occupancy, so where a nest needs more than the budget, sibling loops take turns
+ * with the same ones.
  */
 #include <errno.h>
 #include <stdlib.h>
@@ -9,168 +10,172 @@
 #include "ptx/probe.h"
 #define KNOB(n, d) (getenv(n) ? (unsigned)atoi(getenv(n)) : d)
 
-/* At any one point. Each takes two registers. */
-#define MOST_HELD KNOB("GP_HELD", 6)
-/* So few may as well wait for the function's end, and share one update. */
-#define MOST_HELD_TO_THE_END KNOB("GP_END", 4)
-#define MOST_FIELDS KNOB("GP_FIELDS", 3 * FIELDS_IN_REGISTER)
+/* Registers for loops, at any one point. */
+#define BUDGET KNOB("GP_HELD", 24)
+/* Loops that need so few in all may as well wait for the function's end, and share one update. */
+#define BUDGET_TO_THE_END KNOB("GP_END", 8)
+/* Registers for what is in no loop. */
+#define BUDGET_OUTSIDE_LOOPS KNOB("GP_FIELDS", 6)
+/* With this many probes, fields repay the few instructions that keep them from overflowing. */
+#define FEWEST_FIELDS_IN_LOOP KNOB("GP_NARROW", 4)
 /* Each way out of the function gets its own copy of the flush. */
 #define MOST_ENDS 8
-/* In a loop of at most this many instructions, one more is felt. */
-#define SMALL_LOOP KNOB("GP_SMALL", 48)
 
 struct holding {
-    uint32_t first_probe, end_probe; /* Of the loop and those inside it. */
-    unsigned budget;                 /* What is left for the loops inside. */
-    unsigned instructions;           /* Its own. */
-    bool uses_doubles;
+    uint32_t first_probe, probe_count; /* Its own that can be held, the most run first. */
+    unsigned total;  /* Registers for it and all inside it, were they held together... */
+    unsigned peak;   /* ...or were each loop to hold its own. */
+    unsigned budget; /* What is left for the loops inside. */
+    bool held;
 };
 
 struct holder {
     struct probes *probes;
     const struct flow *flow;
     struct holding *loops;
-    bool fast_doubles;
 };
 
-static const struct arc *arc_of(const struct holder *holder, const struct probe *probe)
+/* One on the way out would be flushed at once. */
+static bool can_be_held(const struct flow *flow, const struct probe *probe)
 {
-    return &holder->flow->arcs.items[probe->arc];
+    return probe->kind == PROBE_THREADS && !flow_ends_at(flow, flow->arcs.items[probe->arc].to);
 }
 
 static int by_loop(const void *left, const void *right, void *context)
 {
     const struct probe *a = left, *b = right;
-    uint32_t loop_a = arc_of(context, a)->loop, loop_b = arc_of(context, b)->loop;
+    const struct flow *flow = context;
+    const struct arc *arc_a = &flow->arcs.items[a->arc], *arc_b = &flow->arcs.items[b->arc];
 
-    if (loop_a != loop_b)
-        return loop_a < loop_b ? -1 : 1;
+    if (can_be_held(flow, a) != can_be_held(flow, b))
+        return can_be_held(flow, a) ? -1 : 1;
+    if (arc_a->loop != arc_b->loop)
+        return arc_a->loop < arc_b->loop ? -1 : 1;
+    if (arc_a->frequency != arc_b->frequency)
+        return arc_a->frequency > arc_b->frequency ? -1 : 1;
     return a->slot < b->slot ? -1 : 1;
 }
 
-static void index_probes(struct holder *holder)
+/* Narrower fields need fewer registers and more flushes, which a longer loop can afford. */
+static unsigned bits_for(const struct holder *holder, uint32_t loop)
 {
-    const struct flow *flow = holder->flow;
-    struct probes *probes = holder->probes;
-    uint32_t next = 0;
+    uint32_t count = holder->loops[loop].probe_count;
 
-    qsort_r(probes->list.items, probes->list.count, sizeof(struct probe), by_loop, holder);
-    for (uint32_t loop = 0; loop <= flow->loops.count; loop++) {
-        while (next < probes->list.count && arc_of(holder, &probes->list.items[next])->loop < loop)
-            next++;
-        holder->loops[loop].first_probe = next;
-    }
-    for (uint32_t loop = 0; loop < flow->loops.count; loop++)
-        holder->loops[loop].end_probe = holder->loops[flow->loops.items[loop].end].first_probe;
+    /* A field relies on being passed at most once each time round. */
+    if (holder->flow->irreducible)
+        return loop ? WHOLE_COUNTER_BITS : 0;
+    if (!loop)
+        return 6;
+    return count < FEWEST_FIELDS_IN_LOOP ? WHOLE_COUNTER_BITS
+           : count <= 8                  ? 16
+           : count <= 24                 ? 10
+                                         : 8;
 }
 
-static void measure_loops(struct holder *holder)
+/* In a loop, fields take one more register, to count the times round. */
+static unsigned registers_for(const struct holder *holder, uint32_t loop, uint32_t count)
 {
-    const struct flow *flow = holder->flow;
+    unsigned bits = bits_for(holder, loop);
 
-    for (uint32_t number = 0; number < flow->blocks.count; number++) {
-        struct holding *loop = &holder->loops[flow_loop_of(flow, number)];
-
-        for (uint32_t i = flow->blocks.items[number].first;
-             i < flow->blocks.items[number].end && loop->instructions <= SMALL_LOOP; i++) {
-            const struct statement *statement = &flow->module->statements.items[i];
-            struct lexer operands;
-
-            if (statement_is_instruction(statement)) {
-                loop->instructions++;
-                loop->uses_doubles |=
-                    span_contains(ptx_opcode(flow->module, statement, &operands), ".f64");
-            }
-        }
-    }
+    if (!bits || !count)
+        return 0;
+    return bits == WHOLE_COUNTER_BITS ? 2 * count : (count - 1) / (32 / bits) + 1 + (loop > 0);
 }
 
-/* One on the way out would be flushed at once. */
-static bool can_be_held(const struct holder *holder, const struct probe *probe, bool in_loop)
-{
-    const struct arc *arc = arc_of(holder, probe);
-
-    return !probe->storage && probe->kind == PROBE_THREADS && (arc->loop != 0) == in_loop &&
-           !flow_ends_at(holder->flow, arc->to);
-}
-
-static unsigned count_unheld(const struct holder *holder, uint32_t loop, bool in_loop)
-{
-    unsigned count = 0;
-
-    for (uint32_t i = holder->loops[loop].first_probe; i < holder->loops[loop].end_probe; i++)
-        count += can_be_held(holder, &holder->probes->list.items[i], in_loop);
-    return count;
-}
-
-/* What holding it here saves: an update each time, or a flush for each run of an inner loop. */
-static float benefit(const struct holder *holder, const struct probe *probe, uint32_t loop)
+static unsigned peak_inside(const struct holder *holder, uint32_t loop)
 {
     const struct loop *loops = holder->flow->loops.items;
-    uint32_t inner = arc_of(holder, probe)->loop;
+    unsigned peak = 0;
 
-    if (inner == loop)
-        return arc_of(holder, probe)->frequency;
-    while (loops[inner].parent != loop)
-        inner = loops[inner].parent;
-    return holder->flow->arcs.items[loops[inner].header].frequency / FLOW_TRIPS;
+    for (uint32_t inner = loop + 1; inner < loops[loop].end; inner = loops[inner].end)
+        if (!holder->loops[inner].held && holder->loops[inner].peak > peak)
+            peak = holder->loops[inner].peak;
+    return peak;
 }
 
-static enum probe_storage storage_for(const struct holder *holder, const struct probe *probe)
+static void measure(struct holder *holder)
 {
-    uint32_t number = arc_of(holder, probe)->loop;
-    const struct holding *loop = &holder->loops[number];
+    const struct flow *flow = holder->flow;
+    struct probe *list = holder->probes->list.items;
 
-    if (!number)
-        return STORAGE_FIELD;
-    /* ptxas turns a guarded addition of doubles into five instructions. */
-    if (probe->statement || arc_of(holder, probe)->frequency < 0.8F * holder->flow->arcs.items[holder->flow->loops.items[number].header].frequency)
-        return STORAGE_INTEGER;
-    return holder->fast_doubles && !loop->uses_doubles && loop->instructions <= SMALL_LOOP &&
-                   holder->flow->loops.items[number].end == number + 1
-               ? STORAGE_REAL
-               : STORAGE_INTEGER;
-}
+    qsort_r(list, holder->probes->list.count, sizeof(*list), by_loop, (void *)flow);
+    for (uint32_t i = 0; i < holder->probes->list.count && can_be_held(flow, &list[i]); i++) {
+        struct holding *loop = &holder->loops[flow->arcs.items[list[i].arc].loop];
 
-/* Holds up to `most` probes throughout `loop`, and gives their number. */
-static unsigned hold_best(struct holder *holder, uint32_t loop, bool in_loop, unsigned most)
-{
-    for (unsigned held = 0; held < most; held++) {
-        struct probe *best = NULL;
-        float greatest = -1;
-
-        for (uint32_t i = holder->loops[loop].first_probe; i < holder->loops[loop].end_probe; i++) {
-            struct probe *probe = &holder->probes->list.items[i];
-
-            if (can_be_held(holder, probe, in_loop) && benefit(holder, probe, loop) > greatest) {
-                greatest = benefit(holder, probe, loop);
-                best = probe;
-            }
-        }
-        if (!best)
-            return held;
-        best->holder = loop;
-        best->storage = storage_for(holder, best);
+        if (!loop->probe_count++)
+            loop->first_probe = i;
     }
-    return most;
+    for (uint32_t loop = flow->loops.count - 1; loop > 0; loop--) {
+        struct holding *holding = &holder->loops[loop];
+        unsigned own = registers_for(holder, loop, holding->probe_count);
+
+        holding->peak = own + peak_inside(holder, loop);
+        holding->total += own;
+        holder->loops[flow->loops.items[loop].parent].total += holding->total;
+    }
+}
+
+/* Keeps as many of a loop's own probes as fit throughout `keeper`. Gives the registers used. */
+static unsigned hold_own(struct holder *holder, uint32_t loop, uint32_t keeper, unsigned budget)
+{
+    struct holding *holding = &holder->loops[loop];
+    uint32_t count = 0;
+
+    while (count < holding->probe_count && bits_for(holder, loop) &&
+           registers_for(holder, loop, count + 1) <= budget) {
+        struct probe *probe = &holder->probes->list.items[holding->first_probe + count++];
+
+        probe->holder = keeper;
+        probe->bits = bits_for(holder, loop);
+    }
+    holding->held = true;
+    return registers_for(holder, loop, count);
+}
+
+static unsigned hold_nest(struct holder *holder, uint32_t top, uint32_t keeper)
+{
+    for (uint32_t loop = top; loop < holder->flow->loops.items[top].end; loop++)
+        hold_own(holder, loop, keeper, BUDGET);
+    return holder->loops[top].total;
+}
+
+/* The inner loop that is entered most often, among those that fit. 0 if there is none. */
+static uint32_t best_to_lift(const struct holder *holder, uint32_t loop, unsigned spare)
+{
+    const struct loop *loops = holder->flow->loops.items;
+    const struct arc *arcs = holder->flow->arcs.items;
+    uint32_t best = 0;
+
+    for (uint32_t inner = loop + 1; inner < loops[loop].end; inner = loops[inner].end) {
+        const struct holding *holding = &holder->loops[inner];
+
+        if (!holding->held && holding->total && holding->total <= spare &&
+            (!best || arcs[loops[inner].header].frequency > arcs[loops[best].header].frequency))
+            best = inner;
+    }
+    return best;
 }
 
 static void hold_in_loop(struct holder *holder, uint32_t loop)
 {
-    const struct loop *loops = holder->flow->loops.items;
-    unsigned budget = holder->loops[loops[loop].parent].budget, reserved = 0;
+    struct holding *holding = &holder->loops[loop];
+    unsigned budget = holder->loops[holder->flow->loops.items[loop].parent].budget;
+    unsigned reserved = peak_inside(holder, loop);
+    uint32_t inner;
 
-    if (count_unheld(holder, loop, true) > budget) {
-        for (uint32_t inner = loop + 1; inner < loops[loop].end; inner = loops[inner].end) {
-            unsigned need = count_unheld(holder, inner, true);
-
-            reserved = need > reserved ? need : reserved;
-        }
-    }
+    holding->budget = budget;
     /* A thread that exits inside a call would take the registers with it. */
-    if (!loops[loop].escapes && reserved < budget)
-        budget -= hold_best(holder, loop, true, budget - reserved);
-    holder->loops[loop].budget = budget;
+    if (holding->held || holder->flow->loops.items[loop].escapes)
+        return;
+    if (holding->total <= budget) {
+        hold_nest(holder, loop, loop);
+        return;
+    }
+    if (reserved < budget)
+        holding->budget -= hold_own(holder, loop, loop, budget - reserved);
+    while (reserved < holding->budget &&
+           (inner = best_to_lift(holder, loop, holding->budget - reserved)))
+        holding->budget -= hold_nest(holder, inner, loop);
 }
 
 static bool can_flush_at_the_end(const struct flow *flow)
@@ -186,34 +191,34 @@ static bool can_flush_at_the_end(const struct flow *flow)
     return ends <= MOST_ENDS && !flow->loops.items[0].escapes;
 }
 
+/* Waiting for the end pays only if it turns two updates or more into one. */
 static void hold_in_function(struct holder *holder)
 {
-    unsigned in_loops = count_unheld(holder, 0, true), held = 0;
-    /* A field has room for one pass by each thread. */
-    unsigned once = holder->flow->irreducible ? 0 : count_unheld(holder, 0, false);
-    bool few = in_loops <= MOST_HELD_TO_THE_END;
+    const struct loop *loops = holder->flow->loops.items;
+    struct holding *whole = &holder->loops[0];
+    unsigned updates = bits_for(holder, 0) ? whole->probe_count : 0;
+    bool with_loops = whole->total <= BUDGET_TO_THE_END;
 
-    if (once + (few ? in_loops : 0) > 1 && can_flush_at_the_end(holder->flow)) {
-        if (few && (once || holder->flow->loops.items[1].end < holder->flow->loops.count))
-            held = hold_best(holder, 0, true, in_loops);
-        if (once)
-            hold_best(holder, 0, false, MOST_FIELDS);
-    }
-    holder->loops[0].budget = MOST_HELD > held ? MOST_HELD - held : 0;
+    whole->budget = BUDGET;
+    for (uint32_t loop = 1; with_loops && loop < loops[0].end; loop = loops[loop].end)
+        updates += holder->loops[loop].total > 0;
+    if (updates < 2 || !can_flush_at_the_end(holder->flow))
+        return;
+    hold_own(holder, 0, 0, BUDGET_OUTSIDE_LOOPS);
+    for (uint32_t loop = 1; with_loops && loop < loops[0].end; loop = loops[loop].end)
+        hold_nest(holder, loop, 0);
 }
 
-int probes_hold(struct probes *probes, const struct flow *flow, bool fast_doubles)
+int probes_hold(struct probes *probes, const struct flow *flow)
 {
-    struct holder holder = {probes, flow, NULL, fast_doubles};
+    struct holder holder = {probes, flow, NULL};
 
     if (!probes->list.count)
         return 0;
-    holder.loops = calloc(flow->loops.count + 1, sizeof(*holder.loops));
+    holder.loops = calloc(flow->loops.count, sizeof(*holder.loops));
     if (!holder.loops)
         return -ENOMEM;
-    index_probes(&holder);
-    if (fast_doubles && flow->loops.count > 1)
-        measure_loops(&holder);
+    measure(&holder);
     hold_in_function(&holder);
     for (uint32_t loop = 1; loop < flow->loops.count; loop++)
         hold_in_loop(&holder, loop);

@@ -22,7 +22,6 @@ void register_counts_free(struct register_counts *counts);
 unsigned registers_ceiling(unsigned registers, bool same_occupancy);
 
 struct ptx_options {
-    unsigned device;  /* The architecture that will run it, such as 90, or 0 if unknown. */
-    bool relocatable; /* The module will be linked with others. */
+    bool relocatable;                     /* The module will be linked with others. */
     const struct register_counts *limits; /* Kernels to hold to a number of registers, or NULL. */
 };

@@ -10,22 +10,17 @@ enum probe_kind {
     PROBE_GRID,    /* A kernel's entry: the first thread adds the size of the launch. */
 };
 
-/* Where a thread keeps its count until a flush. */
-enum probe_storage {
-    STORAGE_NONE,    /* Nowhere: it goes straight to memory. */
-    STORAGE_INTEGER, /* 64 bits, so that no loop can overflow it. */
-    STORAGE_REAL,    /* A double: exact up to 2^53, and raised by one instruction, not two. */
-    STORAGE_FIELD,   /* A few bits of a shared register, for a probe that is passed at most once. */
-};
-
-/* A field holds the sum over a warp. */
-#define FIELD_BITS 6
-#define FIELDS_IN_REGISTER 5
+/* No loop can overflow this many. Fewer make a field of a 32-bit register, with room for a warp's
+ * sum. */
+#define WHOLE_COUNTER_BITS 64
 
 struct probe {
     uint32_t arc, slot;
-    uint32_t holder; /* With storage: the loop throughout which it is kept. */
-    uint8_t kind, storage;
+    uint32_t holder; /* If it has bits: the loop throughout which it is kept. */
+    uint8_t kind;
+    uint8_t bits;  /* Of a thread's count between flushes. With none, it goes straight to memory. */
+    uint8_t field; /* Its place in its register. */
+    bool leads; /* It is the first of a loop's own fields, and names their count of times round. */
     /* If set, it stands in the place of this statement of the block, and has its guard. */
     const struct statement *statement;
 };
@@ -57,11 +52,8 @@ struct term probes_add(struct probes *probes, struct probe probe, struct plan *p
 int probes_derive(struct probes *probes, const struct flow *flow, bool whole_grid,
                   struct plan *plan);
 
-/*
- * Gives storage to the probes that gain most by it, and places the flushes. `fast_doubles`: the
- * device has a unit for them that is not much slower than those for integers.
- */
-int probes_hold(struct probes *probes, const struct flow *flow, bool fast_doubles);
+/* Gives registers to the probes that gain most by them, and places the flushes. */
+int probes_hold(struct probes *probes, const struct flow *flow);
 
 /* The second half of probes_hold(). */
 int probes_place_flushes(struct probes *probes, const struct flow *flow);

@@ -49,17 +49,13 @@ int rewrite_begin_function(struct rewrite *rewrite, const struct function *funct
 
 int rewrite_count_function(struct rewrite *rewrite)
 {
-    unsigned device =
-        rewrite->options->device ? rewrite->options->device : rewrite->module.architecture;
-    /* Code for sm_80 also runs on devices that have hardly any units for doubles. */
-    bool fast_doubles = device == 90 || device == 100 || rewrite->options->device == 80;
     int error =
         probes_derive(&rewrite->probes, &rewrite->flow, rewrite->whole_grid, &rewrite->plan);
 
     if (!error && rewrite->plan.failed)
         error = -ENOMEM;
     if (!error)
-        error = probes_hold(&rewrite->probes, &rewrite->flow, fast_doubles);
+        error = probes_hold(&rewrite->probes, &rewrite->flow);
     return error
                ? error
                : emit_function(&rewrite->emitter, &rewrite->flow, &rewrite->probes, &rewrite->plan);

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Each stated count is also what Nsight Compute finds for the line's most-run instruction.
+# Each stated count is also what Nsight Compute finds for the line's instructions.
 # shellcheck source=tests/lib/instrument.sh
 . "${0%/*}/../lib/instrument.sh"
 need nvcc

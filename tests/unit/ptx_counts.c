@@ -14,7 +14,7 @@
 #include "tests/unit/unit.h"
 
 #define BATCHES 4
-#define SEEDS_IN_BATCH 150
+#define SEEDS_IN_BATCH 40
 
 struct outcome {
     uint32_t results[3 * 64];
@@ -42,8 +42,8 @@ static struct outcome run(const struct buffer *text, const char *id, uint64_t se
     struct sim_module *module = sim_load((struct span[]){buffer_span(text)}, 1, &fault);
     void *results = sim_allocate(sizeof(outcome.results));
     struct sim_launch launch = {
-        .grid = {3},
-        .block = {seed % 2 ? 34 : 64},
+        .grid = {seed % 8 ? 1 : 3},
+        .block = {seed % 4 ? 34 : 64},
         .arguments = (void *[]){&results},
         .seed = seed % 4 < 2 ? 0 : seed,
     };

@@ -3,6 +3,13 @@
 #include "base/hash.h"
 #include "devlib/layout.h"
 
+enum shape {
+    NO_LOOPS,
+    ONE_LONG_LOOP, /* With enough branches and rounds to fill narrow counters. */
+    ANY_LOOPS,
+    SHAPE_COUNT,
+};
+
 struct generator {
     uint64_t state;
     enum random_counters counters;
@@ -56,13 +63,21 @@ static void put_nested_loop(struct generator *generator)
                                   "again: sub.s32 n,n,1; setp.gt.s32 %%p,n,0; @%%p bra again; }\n");
 }
 
-static void put_ending(struct generator *generator, unsigned block, bool forward_only)
+static void put_ending(struct generator *generator, unsigned block, enum shape shape)
 {
     unsigned ahead = block + 1 + pick(generator, generator->blocks - block - 1);
-    unsigned behind = forward_only ? ahead : pick(generator, block + 1);
+    unsigned behind = shape == NO_LOOPS        ? ahead
+                      : shape == ONE_LONG_LOOP ? 0
+                                               : pick(generator, block + 1);
     struct buffer *out = generator->out;
 
-    switch (pick(generator, 12)) {
+    if (shape == ONE_LONG_LOOP && block + 2 == generator->blocks) {
+        buffer_printf(out, "@%%alive bra B0;\n");
+        return;
+    }
+    if (shape == ONE_LONG_LOOP && block + 3 < generator->blocks)
+        ahead = block + 2;
+    switch (shape == ONE_LONG_LOOP ? 3 + pick(generator, 40) : pick(generator, 12)) {
     case 0:
         buffer_printf(out, "bra.uni B%u;\n", ahead);
         break;
@@ -90,10 +105,12 @@ static void put_ending(struct generator *generator, unsigned block, bool forward
 
 static void put_function(struct generator *generator)
 {
-    bool forward_only = !pick(generator, 4), kernel = generator->function == 0;
+    enum shape shape = pick(generator, SHAPE_COUNT);
+    bool kernel = generator->function == 0;
     struct buffer *out = generator->out;
 
-    generator->blocks = 2 + pick(generator, RANDOM_BLOCKS - 1);
+    generator->blocks =
+        2 + pick(generator, kernel && shape == ONE_LONG_LOOP ? RANDOM_BLOCKS - 1 : 23);
     if (kernel)
         buffer_printf(out, ".visible .entry random(.param .u64 results)\n");
     else
@@ -107,7 +124,9 @@ static void put_function(struct generator *generator)
                  "%at,[results];\n"
                  "mad.wide.u32 %at,%x,4,%at; mul.lo.u32 %x,%x,2654435761;\n"
                : "ld.param.b32 %x,[seed];\n",
-        kernel ? 60 : 10);
+        !kernel                  ? 6
+        : shape == ONE_LONG_LOOP ? 900
+                                 : 60);
 
     for (unsigned block = 0; block < generator->blocks; block++) {
         unsigned line = generator->function * RANDOM_BLOCKS + block;
@@ -121,11 +140,12 @@ static void put_function(struct generator *generator)
             break;
         if (kernel)
             buffer_printf(out, "st.global.u32 [%%at],%%x;\n");
-        if (generator->function + 1 < RANDOM_FUNCTIONS && !pick(generator, 8))
+        if (generator->function + 1 < RANDOM_FUNCTIONS &&
+            !pick(generator, shape == ONE_LONG_LOOP ? 80 : 8))
             put_call(generator);
         if (!pick(generator, 8))
             put_nested_loop(generator);
-        put_ending(generator, block, forward_only);
+        put_ending(generator, block, shape);
     }
     buffer_printf(
         out, kernel ? "ret;\n}\n"

@@ -4,7 +4,7 @@
 #include "base/buffer.h"
 
 #define RANDOM_FUNCTIONS 3
-#define RANDOM_BLOCKS 24
+#define RANDOM_BLOCKS 72
 /* Each block has a line number and a counter of its own, and a second counter that has a guard. */
 #define RANDOM_LINES (RANDOM_FUNCTIONS * RANDOM_BLOCKS)
 #define RANDOM_UNIT "0123456789abcdef"

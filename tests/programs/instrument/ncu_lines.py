@@ -1,12 +1,13 @@
 """ncu_lines.py FILE: from ncu's source page as CSV, prints each line of FILE and its count.
 
-Within a kernel a line counts as its most-run instruction does, and kernels add up.
+Within a kernel a line counts as most of its instructions do: the assembler also gives a line the
+point where lanes meet again after it. Kernels add up.
 """
 import collections
 import csv
 import sys
 
-most = collections.defaultdict(int)
+seen = collections.defaultdict(list)
 column = kernel = line = None
 wanted = False
 for row in filter(None, csv.reader(sys.stdin)):
@@ -19,10 +20,10 @@ for row in filter(None, csv.reader(sys.stdin)):
     elif row[0].isdigit():
         line = int(row[0])
     elif wanted and column and len(row) > column and row[column].isdigit():
-        most[kernel, line] = max(most[kernel, line], int(row[column]))
+        seen[kernel, line].append(int(row[column]))
 
 totals = collections.Counter()
-for (_, line), count in most.items():
-    totals[line] += count
+for (_, line), counts in seen.items():
+    totals[line] += max(counts, key=counts.count)
 for line in sorted(totals):
     print(line, totals[line])
