@@ -3,8 +3,6 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "base/limits.h"
-
 #define KIND_SHIFT 30
 #define INDEX_MASK ((1U << KIND_SHIFT) - 1)
 

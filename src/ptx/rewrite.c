@@ -2,10 +2,6 @@
 
 #include <errno.h>
 
-/* An image is one whole module, or is linked from many relocatable ones. */
-#define SHARD_BUDGET (16 * MIB)
-#define RELOCATABLE_SHARD_BUDGET (MIB / 2)
-
 #define CONSTANT_BANK_SIZE 65536
 
 /* The first PTX with activemask. */
@@ -64,7 +60,8 @@ int rewrite_count_function(struct rewrite *rewrite)
 int rewrite_finish_plan(struct rewrite *rewrite, uint64_t plain_size, struct buffer *plan,
                         struct buffer *declarations)
 {
-    uint64_t budget = rewrite->options->relocatable ? RELOCATABLE_SHARD_BUDGET : SHARD_BUDGET;
+    uint64_t budget =
+        rewrite->options->relocatable ? PLAN_RELOCATABLE_SHARD_BUDGET : PLAN_SHARD_BUDGET;
     struct gpuprof_plan header;
     int error = plan_finish(&rewrite->plan, plain_size, budget, &header, plan);
 

@@ -1,10 +1,13 @@
 EXTRA_DIST += $(INSTRUMENT_TESTS) tests/programs/instrument
 
 INSTRUMENT_TESTS = \
+	tests/instrument/assembles.sh \
 	tests/instrument/features.sh \
 	tests/instrument/lines.sh \
+	tests/instrument/llvm-cov.sh \
 	tests/instrument/ncu.sh \
-	tests/instrument/python.sh
+	tests/instrument/python.sh \
+	tests/instrument/refusals.sh
 
 if HAVE_CUDA
 TESTS += $(INSTRUMENT_TESTS)
@@ -13,3 +16,6 @@ endif
 check_PROGRAMS += tests/tools/linedump
 tests_tools_linedump_SOURCES = tests/tools/linedump.c tests/tools/mapped.c tests/tools/mapped.h
 tests_tools_linedump_LDADD = src/libcommon.la
+
+check_PROGRAMS += tests/tools/rewrite
+tests_tools_rewrite_LDADD = src/libcommon.la

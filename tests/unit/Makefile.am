@@ -32,6 +32,11 @@ check_PROGRAMS += tests/unit/sim
 TESTS += tests/unit/sim
 tests_unit_sim_LDADD = tests/drivers/cuda/libsim.la $(UNIT_LIBS)
 
+check_PROGRAMS += tests/unit/ptx
+TESTS += tests/unit/ptx
+tests_unit_ptx_SOURCES = tests/tools/mapped.c tests/unit/ptx.c tests/unit/random_ptx.c
+tests_unit_ptx_LDADD = $(UNIT_LIBS)
+
 check_PROGRAMS += tests/unit/ptx_counts
 TESTS += tests/unit/ptx_counts
 tests_unit_ptx_counts_SOURCES = tests/tools/mapped.c tests/unit/ptx_counts.c \
