@@ -8,6 +8,7 @@ use_standin
 run_seconds=300
 project="$scratch/a projé"
 cp -R "$sources/project" "$project"
+chmod -R u+w "$project"
 
 # configure OPTION...: into ./build. CMake 3.25 knows this clang only with these flags.
 configure() {
