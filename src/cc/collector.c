@@ -50,6 +50,20 @@ static void remove_calls(LLVMValueRef function)
     }
 }
 
+/* With relocatable code, the link makes the calls to HIP from a table of such entries. */
+static bool is_shadow_entry(LLVMValueRef global)
+{
+    LLVMValueRef entry = llvm.LLVMGetInitializer(global), field;
+
+    if (!entry || !span_starts_with(llvm_name(global), ".offloading.entry.") ||
+        llvm.LLVMGetFirstUse(global))
+        return false;
+    for (unsigned i = 0; (field = llvm.LLVMGetAggregateElement(entry, i)); i++)
+        if (is_shadow(field))
+            return true;
+    return false;
+}
+
 static int remove_registration(LLVMModuleRef module, const struct command *job, struct span bitcode)
 {
     (void)job;
@@ -57,6 +71,11 @@ static int remove_registration(LLVMModuleRef module, const struct command *job, 
     for (LLVMValueRef function = llvm.LLVMGetFirstFunction(module); function;
          function = llvm.LLVMGetNextFunction(function))
         remove_calls(function);
+    for (LLVMValueRef global = llvm.LLVMGetFirstGlobal(module), next; global; global = next) {
+        next = llvm.LLVMGetNextGlobal(global);
+        if (is_shadow_entry(global))
+            llvm.LLVMDeleteGlobal(global);
+    }
     return 0;
 }
 

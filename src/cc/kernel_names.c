@@ -106,7 +106,7 @@ static void rename_function(const struct renaming *renaming, struct span name,
     while (old_id.size && extend_place(rest, &place)) {
         long position = set_find(&renaming->places, place);
 
-        if (position >= 0)
+        if ((size_t)position < renaming->file_ids.count)
             id = renaming->file_ids.items[position];
     }
     if (!old_id.size) {

@@ -34,13 +34,13 @@
     X(LLVMGetComdatSelectionKind) X(LLVMGetConstOpcode) X(LLVMGetElementType) \
     X(LLVMGetEnumAttributeKindForName) X(LLVMGetErrorMessage) X(LLVMGetFirstBasicBlock) \
     X(LLVMGetFirstFunction) X(LLVMGetFirstGlobal) X(LLVMGetFirstGlobalAlias) \
-    X(LLVMGetFirstInstruction) X(LLVMGetGEPSourceElementType) X(LLVMGetIncomingBlock) \
-    X(LLVMGetInitializer) X(LLVMGetInlineAsm) X(LLVMGetIntTypeWidth) X(LLVMGetModuleContext) \
-    X(LLVMGetModuleDataLayout) X(LLVMGetNamedFunction) X(LLVMGetNamedGlobal) \
-    X(LLVMGetNextBasicBlock) X(LLVMGetNextFunction) X(LLVMGetNextGlobal) X(LLVMGetNextGlobalAlias) \
-    X(LLVMGetNextInstruction) X(LLVMGetNumOperands) X(LLVMGetOperand) X(LLVMGetOrInsertComdat) \
-    X(LLVMGetPoison) X(LLVMGetSection) X(LLVMGetTypeContext) X(LLVMGetTypeKind) \
-    X(LLVMGetValueName2) X(LLVMGlobalGetValueType) X(LLVMInsertIntoBuilder) \
+    X(LLVMGetFirstInstruction) X(LLVMGetFirstUse) X(LLVMGetGEPSourceElementType) \
+    X(LLVMGetIncomingBlock) X(LLVMGetInitializer) X(LLVMGetInlineAsm) X(LLVMGetIntTypeWidth) \
+    X(LLVMGetModuleContext) X(LLVMGetModuleDataLayout) X(LLVMGetNamedFunction) \
+    X(LLVMGetNamedGlobal) X(LLVMGetNextBasicBlock) X(LLVMGetNextFunction) X(LLVMGetNextGlobal) \
+    X(LLVMGetNextGlobalAlias) X(LLVMGetNextInstruction) X(LLVMGetNumOperands) X(LLVMGetOperand) \
+    X(LLVMGetOrInsertComdat) X(LLVMGetPoison) X(LLVMGetSection) X(LLVMGetTypeContext) \
+    X(LLVMGetTypeKind) X(LLVMGetValueName2) X(LLVMGlobalGetValueType) X(LLVMInsertIntoBuilder) \
     X(LLVMInstructionClone) X(LLVMInstructionEraseFromParent) X(LLVMInstructionGetDebugLoc) \
     X(LLVMIntTypeInContext) X(LLVMIsAAtomicRMWInst) X(LLVMIsACallInst) X(LLVMIsAConstantDataArray) \
     X(LLVMIsAConstantExpr) X(LLVMIsAConstantInt) X(LLVMIsAGetElementPtrInst) \

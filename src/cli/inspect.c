@@ -7,6 +7,7 @@
 #include "cli/cli.h"
 #include "cli/demangle.h"
 #include "cli/terminal.h"
+#include "image/amdgpu.h"
 #include "image/survey.h"
 #include "profile/load_time.h"
 #include "profile/names.h"
@@ -115,6 +116,21 @@ static int add_part(const struct profile *part, void *whole)
     return profile_add(whole, part);
 }
 
+/* Relocatable code is bitcode until it is linked. */
+static const char *absence(const struct image *image)
+{
+    return image->format == IMAGE_OTHER ? "its counters, if any, show once it is linked"
+                                        : "no counters";
+}
+
+static void print_flaw(const struct image *image)
+{
+    const char *flaw = strcmp(image->triple, TRIPLE_AMDGPU) ? NULL : amdgpu_find_flaw(image->bytes);
+
+    if (flaw)
+        printf("    This image %s.\n", flaw);
+}
+
 static int inspect_image(const struct image *image, void *context)
 {
     static const char *const formats[] = {
@@ -133,9 +149,11 @@ static int inspect_image(const struct image *image, void *context)
         printf(", %s, %zu bytes", formats[image->format], image->bytes.size);
     fputs(": ", stdout);
     if (error || !profile.records.count)
-        puts(error ? "unreadable" : "no counters");
+        puts(error ? "unreadable" : absence(image));
     else
         error = print_profile(inspection, &profile, false, &fault);
+    if (!error && profile.records.count)
+        print_flaw(image);
     inspection->instrumented += profile.records.count > 0;
     if (error) {
         fflush(stdout);

@@ -117,7 +117,7 @@ static hsa_status_t keep_last(hsa_executable_t executable, hsa_loaded_code_objec
     return HSA_STATUS_SUCCESS;
 }
 
-/* Deprecated, and used by libomptarget before LLVM 20. It does not tell what it loaded. */
+/* Deprecated, but older libomptarget loads with it. It does not tell what it loaded. */
 static hsa_status_t load_code_object(hsa_executable_t executable, hsa_agent_t agent,
                                      hsa_code_object_t object, const char *options)
 {

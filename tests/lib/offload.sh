@@ -18,6 +18,9 @@ require clang-22 llvm-config-22
 llvm=$(llvm-config-22 --prefix)
 # Other versions of clang come without a bundler, or without a linker for AMD GPUs.
 PATH=$PATH:$llvm/bin
+# Clang 23 has a sysroot of its own, with an older libc than HIP's.
+libraries="-L$(dirname "$(cc -print-file-name=libamdhip64.so)") -lamdhip64 -pthread"
+libraries="$libraries -Wl,--allow-shlib-undefined"
 rocm_flags="--rocm-path=/usr --rocm-device-lib-path=$(cc -print-file-name=amdgcn/bitcode)"
 export OMP_TARGET_OFFLOAD=mandatory
 
@@ -167,4 +170,15 @@ omp19_cc() {
     [ -n "${GPUPROF_TEST_OPENMP19:-}" ] || skip "GPUPROF_TEST_OPENMP19 does not name LLVM 19's OpenMP"
     omp19=$GPUPROF_TEST_OPENMP19/usr/lib/llvm-19/lib
     gpuprof-cc clang-19 -fopenmp -L"$omp19" "$@"
+}
+
+# hip23_link LAUNCHER ARGUMENT...: the link to which clang 23 adds HIP, and its own collector.
+hip23_link() {
+    find_hip_clang 23
+    mkdir -p "$scratch/rocm/lib"
+    ln -sf "$(cc -print-file-name=libamdhip64.so)" "$scratch/rocm/lib"
+    link_launcher=$1
+    shift
+    "$link_launcher" "$clang" --no-offload-new-driver --hip-link --rocm-path="$scratch/rocm" "$@" \
+        -Wl,--allow-shlib-undefined -pthread
 }

@@ -97,6 +97,26 @@ run_work
 expect_message "the device code of .*work.co counts only a sample of its blocks"
 expect_counts "$amd_profile" work 64 32 32 uniform 64 0 0
 
+step "clang 23's own collector writes too, and nothing counts twice"
+compile23 $frontend -mllvm -offload-pgo-sampling=0 -cuid=unit
+# LLVM's device runtime would define this.
+sed -i 's/^\(@__llvm_profile_raw_version =\) external \(.* i64\)/\1 \2 11/' work.ll
+link
+clang-offload-bundler-22 -type=o -input=/dev/null -input=work.co -output=work.bundle \
+    -targets=host-x86_64-unknown-linux-gnu,hipv4-amdgcn-amd-amdhsa--gfx900
+$clang $hip_flags --offload-arch=gfx900 --cuda-host-only $frontend -cuid=unit -c "$hip/work.hip" \
+    -Xclang -fcuda-include-gpubinary -Xclang work.bundle -o host.o
+hip23_link env $frontend "$cache/hiphost/drive.o" host.o -o app
+on_amd 0 env -u LLVM_PROFILE_FILE gpuprof-exec -o prof ./app launch verify
+expect_work "prof/$amd_profile" 1
+# It collects only the kernels.
+expect_equal "$(counts prof/gfx900*.profraw work)" "$(counts "prof/$amd_profile" work)" "its counts"
+run 0 gpuprof merge prof -o merged.profdata
+run 0 llvm-profdata-22 show --function=work merged.profdata
+expect_line "$out" 'Function count: 256$'
+run 0 gpuprof report --format lcov prof -o report.info
+expect_line report.info '^FNDA:256,work$'
+
 step "increments that are not atomic"
 compile 22 $frontend
 link

@@ -34,6 +34,14 @@ done
 ld -r "$scratch/compressed2.o" "$scratch/compressed3.o" -z muldefs -o "$scratch/joined.o"
 shows "$scratch/joined.o" triple
 expect_equal "$(grep -c 'gfx90a:xnack-' "$out") $(grep -c gfx1100 "$out")" "2 2" "the number of images"
+expect_equal "$(grep -c 'does not count atomically' "$out")" 4 "the number of warnings"
+
+for processor in gfx803 gfx90a gfx1030 gfx1100 gfx1200; do
+    $clang $hip_flags --offload-arch=$processor --cuda-device-only -fprofile-generate \
+        -fprofile-update=atomic "$hip/work.hip" -o "$scratch/$processor.bundle"
+    shows "$scratch/$processor.bundle" triple
+    expect_no_line "$out" atomically
+done
 
 $two -fgpu-rdc -o "$scratch/relocatable.o"
 shows "$scratch/relocatable.o" 'amdgcn-amd-amdhsa.*gfx90a:xnack-' gfx1100

@@ -6,8 +6,6 @@
 
 need hiphost
 export LLVM_PROFILE_FILE=default.profraw
-libraries="-L$(dirname "$(cc -print-file-name=libamdhip64.so)") -lamdhip64 -pthread"
-libraries="$libraries -Wl,--allow-shlib-undefined"
 
 # build_work VERSION FLAG...: work.hip and its driver, as ../app.
 build_work() {
@@ -32,7 +30,6 @@ for version in 19 22 23; do
     expect_files default.profraw "$amd_profile" amdgcn-amd-amdhsa.default.mapping.o
     run 0 gpuprof report --format lcov . -o ../report.info
     expect_line ../report.info '^FNDA:100,triple$'
-    # Within a wave, some lanes take the && one way and some the other.
     expect_equal "$(counts "$amd_profile" work | sed 's/.* bitmap \([^ ]*\).*/\1/')" 05 "the bitmap"
 
     step "clang $version: the host in front-end mode, the device in IR mode"
@@ -98,6 +95,24 @@ build_work 23 -O2 $(for_device $frontend) -Xclang -mllvm -Xclang -offload-pgo-sa
 profiled_on_amd 0 ../app launch verify
 expect_message "counts only a sample"
 expect_calls "$amd_profile" work 128
+
+step "clang 23's collector is left out of the link"
+hip_cc 23 -O2 $frontend -c "$hip/work.hip"
+hip23_link gpuprof-cc $frontend "$cache/hiphost/drive.o" work.o -o ../app
+! grep -q __prof_rocm ../app || fail "the collector was linked in"
+run_work
+expect_files work.o default.profraw "$amd_profile" amdgcn-amd-amdhsa.default.mapping.o
+
+step "clang 23's new driver registers no counters of relocatable code"
+hip_cc 23 --offload-new-driver -fgpu-rdc $ir --cuda-host-only -S -emit-llvm "$hip/work.hip" -o host.ll
+expect_line host.ll '^@.offloading.entry.work '
+expect_no_line host.ll '^@.offloading.entry\.[^ ]*(prof|prf)|call .*__llvm_profile_offload_'
+
+step "clang 22's new driver, with relocatable code"
+hip_cc 22 --offload-new-driver -fgpu-rdc -O2 $ir "$hip/units/main.hip" "$hip"/units/*/util.hip \
+    $libraries -o app
+profiled_on_amd 0 ./app
+expect_calls "$amd_profile" _Z4sameIiET_S0_ 15
 
 step "-save-temps"
 build_work 22 -O2 -save-temps $frontend

@@ -46,8 +46,12 @@ for rocm in 5 6; do
     exact "32 threads that load and unload" 32 0 "$drive" threads="$built/work.co"
     exact "a child that forks before it uses the GPU" 2 0 "$built/app" fork launch verify
     exact "system() after a launch" 1 0 "$built/app" launch verify system=true
-done
+    exact "a module unloaded with its kernel in flight" 1 0 KFD_DELAY_MS=200 "$drive" \
+        load="$built/work.co" call unload
 
-# Only this runtime keeps the code until the kernel ends; it then destroys it on its own thread.
-exact "a module unloaded with its kernel in flight" 1 0 KFD_DELAY_MS=200 "$drive" \
-    load="$built/work.co" call unload
+    # With quick_exit, since HIP's own exit handlers do not survive other threads' calls.
+    step "ROCm $rocm: 32 threads load and unload while another exits"
+    profiled_on_amd 5 "$built/app" launch verify race="$built/work.co" quick-exit
+    calls=$(counts "$file" triple)
+    if [ "$calls" -lt 200 ] || [ "$calls" -gt 3300 ]; then fail "triple ran $calls times"; fi
+done

@@ -45,6 +45,10 @@ profiled_on_amd 0 "$cache/stockhip-plain/app" launch verify
 expect_message "no profile: the device code of .*app has no counters"
 expect_files
 
+step "a runtime that passes the library over"
+profiled_on_amd 0 HSA_TOOLS_LIB=/missing/libgpuprof.so "$built/app" launch verify
+expect_line "$err" "^gpuprof: skipped ROCr: it did not load gpuprof as a tool"
+
 step "a process that never starts ROCr keeps its environment, and finds no hsa_init"
 profiled 0 env
 expect_no_line "$out" '^HSA_'

@@ -10,6 +10,7 @@
 
 #include "runtime.h"
 
+#define THREAD_COUNT 32
 #define CHECK(call) check(call, #call)
 
 /* A build may leave these to a plugin or a module. */
@@ -123,14 +124,24 @@ static void *cycle(void *path)
     return NULL;
 }
 
+static void start_cycles(const char *path, int waited_for)
+{
+    pthread_t threads[THREAD_COUNT];
+
+    for (int i = 0; i < THREAD_COUNT; i++)
+        CHECK(pthread_create(&threads[i], NULL, cycle, (void *)path));
+    for (int i = 0; i < waited_for; i++)
+        pthread_join(threads[i], NULL);
+}
+
 static void cycle_on_threads(const char *path)
 {
-    pthread_t threads[32];
+    start_cycles(path, THREAD_COUNT);
+}
 
-    for (size_t i = 0; i < sizeof(threads) / sizeof(*threads); i++)
-        CHECK(pthread_create(&threads[i], NULL, cycle, (void *)path));
-    for (size_t i = 0; i < sizeof(threads) / sizeof(*threads); i++)
-        pthread_join(threads[i], NULL);
+static void leave_threads_cycling(const char *path)
+{
+    start_cycles(path, 1);
 }
 
 static void open_plugin(const char *path)
@@ -200,6 +211,7 @@ static const struct step {
     {"call", launch_from_module},
     {"unload", unload},
     {"threads=", cycle_on_threads},
+    {"race=", leave_threads_cycling},
     {"open=", open_plugin},
     {"close", close_plugin},
     {"exit-on-thread", exit_on_thread},
