@@ -125,7 +125,8 @@ static const char *absence(const struct image *image)
 
 static void print_flaw(const struct image *image)
 {
-    const char *flaw = strcmp(image->triple, TRIPLE_AMDGPU) ? NULL : amdgpu_find_flaw(image->bytes);
+    bool is_amd = image->triple && !strcmp(image->triple, TRIPLE_AMDGPU);
+    const char *flaw = is_amd ? amdgpu_find_flaw(image->bytes) : NULL;
 
     if (flaw)
         printf("    This image %s.\n", flaw);

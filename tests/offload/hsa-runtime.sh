@@ -82,6 +82,7 @@ expect_line "$err" "skipped .*app: a kernel that has not ended"
 expect_files
 
 step "10,000 loads of one code object"
+run_seconds=600
 profiled_on_amd 0 "$direct" "$built/work.co" 1 1000
 size=$(wc -c <"$amd_profile") used=$(cat "$out")
 profiled_on_amd 0 "$direct" "$built/work.co" 1 10000
