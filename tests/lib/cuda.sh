@@ -78,15 +78,17 @@ undisturbed() {
     profiled "$@"
     # Starting the real driver is slow, and a quiet success leaves little to compare.
     ! on_gpu || [ "$1" != 0 ] || [ -s "$out" ] || return 0
+    mv "$out" "$out.profiled"
+    mv "$err" "$err.profiled"
     (
         mkdir -p "$scratch/bare"
         cd "$scratch/bare"
         undisturbed_status=$1
         shift
-        out=$out.bare err=$err.bare
         run "$undisturbed_status" env "$@"
     )
-    expect_same "$out" "$out.bare"
+    mv "$err.profiled" "$err"
+    expect_same "$out.profiled" "$out"
 }
 
 # launches N [NAME=VALUE]... COMMAND...: the command is undisturbed, gpuprof says nothing, and the
