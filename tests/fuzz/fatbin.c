@@ -1,0 +1,29 @@
+/* Fat binaries, and the cubins and PTX in them. */
+#include "image/fatbin.h"
+#include "image/cubin.h"
+#include "tests/fuzz/fuzz.h"
+
+static int check_name(const char *function, unsigned registers, void *size)
+{
+    (void)registers;
+    fuzz_assert(strlen(function) < *(size_t *)size);
+    return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct span bytes = span_of(data, size);
+    struct fatbin_entry entry;
+    struct fault fault = {0};
+    struct fatbin fatbin;
+
+    image_walk(bytes, fuzz_image, NULL, &fault);
+    cubin_each_register_count(bytes, check_name, &size, &fault);
+    if (!fatbin_matches(bytes) || fatbin_open(&bytes, &fatbin, &fault))
+        return 0;
+    if (fatbin_best(fatbin, IMAGE_ELF, 90, &entry, &fault) > 0)
+        fuzz_assert(entry.format == IMAGE_ELF && entry.architecture <= 90);
+    if (fatbin_best(fatbin, IMAGE_PTX, 90, &entry, &fault) > 0)
+        fuzz_assert(entry.format == IMAGE_PTX && entry.architecture <= 90);
+    return 0;
+}

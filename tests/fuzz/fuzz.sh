@@ -1,0 +1,93 @@
+#!/bin/sh
+# Usage: fuzz.sh [TARGET]...
+# Runs the libFuzzer targets under ASan and UBSan: a fixed number of inputs from a fixed seed, or
+# for GPUPROF_TEST_FUZZ_SECONDS each.
+# shellcheck source=tests/lib/cuda.sh disable=SC2086
+. "${0%/*}/../lib/cuda.sh"
+require clang-22 ld.lld-22 clang-offload-bundler-22 llvm-objcopy-22
+llvm=$(dirname "$(realpath "$(command -v clang-22)")")
+targets='fatbin bundle ptx sections profraw pattern'
+
+compile() {
+    compiler="clang-22 -O1 -gline-tables-only -fsanitize=fuzzer,address,undefined"
+    compiler="$compiler -fno-sanitize-recover=all -include $build/config.h -I$top/src -I$top"
+    printf '%s\0' "$top"/src/base/*.c "$top"/src/profile/*.c "$top"/src/image/*.c "$top"/src/ptx/*.c \
+        "$top"/src/core/snapshot*.c | xargs -0 -n 8 -P 2 $compiler -c
+    ar rc parsers.a ./*.o
+    for target; do
+        $compiler "$top/tests/fuzz/$target.c" parsers.a -o "$target"
+    done
+}
+
+seed_fatbin() {
+    cp "$images"/work.*fatbin "$images"/work.bare.cubin "$images"/work.ptx .
+}
+
+seed_bundle() {
+    clang-22 --target=amdgcn-amd-amdhsa -mcpu=gfx900 -nogpulib -O1 -Xclang -fprofile-instrument=clang \
+        -c "$top/tests/fuzz/seed.c" -o amd.o
+    "$llvm/ld.lld" -shared -N amd.o -o amd.so
+    echo 'int host;' | clang-22 -x c -c - -o host.o
+    set -- --targets=host-x86_64-unknown-linux-gnu,hipv4-amdgcn-amd-amdhsa--gfx900 --input=host.o --input=amd.so
+    "$llvm/clang-offload-bundler" --type=bc "$@" --output=bundle
+    "$llvm/clang-offload-bundler" --type=bc "$@" --compress --output=compressed
+    "$llvm/clang-offload-bundler" --type=o "$@" --output=bundled.o
+    "$llvm/llvm-offload-binary" --image=file=amd.so,triple=amdgcn-amd-amdhsa,arch=gfx900,kind=openmp -o binary
+    llvm-objcopy-22 --add-section .llvm.offloading=binary --add-section .hip_fatbin=compressed host.o
+    ar rc archive.a host.o
+}
+
+# The tuner wants what gpuprof-cc's first stage leaves: a plain increment in each block.
+seed_ptx() {
+    "$cuda/bin/nvcc" -arch=sm_90 -lineinfo -ptx "$programs/work.cu" -o work.ptx
+    "$cuda/bin/nvcc" -arch=sm_90 -G -ptx "$programs/tiny.cu" -o tiny.ptx
+    for plain in work tiny; do
+        awk -v counts=__gpuprof_counts_0123456789abcdef '{ print }
+            /^\.address_size/ { print ".weak .global .align 8 .b8 " counts "[512];" }
+            /^\$L__BB.*:$/ { print "red.global.add.u64 [" counts "+" 8 * (n++ % 64) "], 1;" }' \
+            $plain.ptx >$plain.counted.ptx
+    done
+    cp "$images/work.ptx" tuned.ptx
+}
+
+seed_sections() {
+    cp "$images/work.bare.cubin" .
+    clang-22 $coverage -fcoverage-mcdc -DTABLE -c "$top/tests/fuzz/seed.c"
+    "$llvm/ld.lld" -N -e main --unresolved-symbols=ignore-all seed.o -o sections
+    llvm-objcopy-22 --rename-section __llvm_prf_data=.a --rename-section __llvm_prf_names=.b sections table
+    llvm-objcopy-22 --strip-symbol __llvm_profile_sections table symbols
+}
+
+seed_profraw() {
+    for flags in "$coverage -fcoverage-mcdc" -fprofile-generate; do
+        clang-22 $flags "$top/tests/fuzz/seed.c" -o "$scratch/seed"
+        LLVM_PROFILE_FILE=host-%p.profraw "$scratch/seed"
+    done
+    for version in 10 11; do
+        profiled 0 GPUPROF_FILE=$version.profraw GPUPROF_RAW_VERSION=$version drive init create module="$image" launch
+    done
+}
+
+seed_pattern() {
+    printf '%s' 'a/%p-%h/%4m.profraw' >1
+    printf '%s' '%t/%q{RANK}%c%b%%x' >2
+}
+
+need drive images-22-frontend
+use_standin
+[ $# -gt 0 ] || set -- $targets
+step "compiling"
+compile "$@"
+fuzzers=$PWD
+
+# The limits allow an image of 2 GiB, so a damaged size may ask for as much without being wrong.
+export ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=64
+amount="-seed=1 -runs=3000"
+[ -z "${GPUPROF_TEST_FUZZ_SECONDS:-}" ] || amount=-max_total_time=$GPUPROF_TEST_FUZZ_SECONDS
+run_seconds=$((${GPUPROF_TEST_FUZZ_SECONDS:-0} + 300))
+for target; do
+    step "$target"
+    "seed_$target"
+    run 0 "$fuzzers/$target" $amount -timeout=60 -artifact_prefix="$scratch/" .
+    grep DONE "$err"
+done
