@@ -14,6 +14,7 @@ include tests/cli/Makefile.am
 include tests/drivers/cuda/Makefile.am
 include tests/drivers/kfd/Makefile.am
 include tests/scenarios/Makefile.am
+include tests/safety/Makefile.am
 include tests/offload/Makefile.am
 include tests/compiler/Makefile.am
 include tests/counts/Makefile.am

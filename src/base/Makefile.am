@@ -6,6 +6,8 @@ src_libcommon_la_SOURCES += \
 	src/base/clock.h \
 	src/base/compress.c \
 	src/base/compress.h \
+	src/base/draft.c \
+	src/base/draft.h \
 	src/base/fault.c \
 	src/base/fault.h \
 	src/base/file.c \

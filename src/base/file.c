@@ -105,7 +105,8 @@ int file_write_all(int fd, struct span contents)
     return error;
 }
 
-int file_write_temporary(const char *path, struct span contents, struct buffer *temporary)
+/* Beside `path`, never through a link. Returns the descriptor, or leaves nothing. */
+static int write_temporary(const char *path, struct span contents, struct buffer *temporary)
 {
     int folder_size = (int)(file_base_name(path) - path), fd = -1, error;
 
@@ -138,7 +139,7 @@ int file_write_temporary(const char *path, struct span contents, struct buffer *
 int file_replace(const char *path, struct span contents)
 {
     struct buffer temporary = {0};
-    int fd = file_write_temporary(path, contents, &temporary), error = fd < 0 ? fd : 0;
+    int fd = write_temporary(path, contents, &temporary), error = fd < 0 ? fd : 0;
 
     if (fd >= 0) {
         close(fd);

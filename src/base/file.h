@@ -16,12 +16,6 @@ void file_unmap(struct span contents);
 /* A dead pipe or a file-size limit gives an error, not a signal. */
 int file_write_all(int fd, struct span contents);
 
-/*
- * Writes a new hidden file beside `path`, never through a link, and appends its name to
- * `temporary`. Returns its descriptor. Nothing is left on failure.
- */
-int file_write_temporary(const char *path, struct span contents, struct buffer *temporary);
-
 /* Readers see the old file or the new one, never a part. */
 int file_replace(const char *path, struct span contents);
 

@@ -1,4 +1,4 @@
-/* Running other programs, never through a shell. For the tools; the library starts none. */
+/* Running other programs, never through a shell. The library starts none. */
 #pragma once
 
 #include "base/array.h"
@@ -29,3 +29,6 @@ int process_find_program(const char *name, struct buffer *path);
 
 /* Appends to `path` the folder that holds this program, links resolved. */
 int process_own_folder(struct buffer *path);
+
+/* How many threads of a process have not ended: 0 if it has. -errno if /proc does not tell. */
+long process_live_threads(long pid);

@@ -1,6 +1,7 @@
 noinst_PROGRAMS += bin/gpuprof
 bin_SCRIPTS += bin/gpuprof
-bin_gpuprof_CPPFLAGS = $(AM_CPPFLAGS) -DLIBDIR_FROM_BINDIR="\"$(libdir_from_bindir)\""
+bin_gpuprof_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS) \
+	-DLIBDIR_FROM_BINDIR="\"$(libdir_from_bindir)\""
 bin_gpuprof_LDADD = src/libcommon.la
 bin_gpuprof_SOURCES = \
 	src/cli/batch.c \
@@ -9,6 +10,8 @@ bin_gpuprof_SOURCES = \
 	src/cli/binary.h \
 	src/cli/catalog.c \
 	src/cli/catalog.h \
+	src/cli/child.c \
+	src/cli/child.h \
 	src/cli/cli.h \
 	src/cli/coverage.c \
 	src/cli/coverage.h \
@@ -35,6 +38,10 @@ bin_gpuprof_SOURCES = \
 	src/cli/report.c \
 	src/cli/report.h \
 	src/cli/report_options.c \
+	src/cli/rescue.c \
+	src/cli/rescue.h \
+	src/cli/rescue_cuda.c \
+	src/cli/rescue_ward.c \
 	src/cli/sources.c \
 	src/cli/sources.h \
 	src/cli/strict.c \

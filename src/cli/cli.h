@@ -20,6 +20,7 @@ int doctor_main(int argc, char **argv);
 int inspect_main(int argc, char **argv);
 int merge_main(int argc, char **argv);
 int report_main(int argc, char **argv);
+int rescue_main(int argc, char **argv);
 int strict_main(int argc, char **argv);
 
 /* Says what is wrong and where to find help. Returns EXIT_USAGE. */

@@ -17,6 +17,7 @@ static const struct subcommand {
     {"inspect", inspect_main, "list the device images of a binary, or the counts of a profile"},
     {"doctor", doctor_main, "check what works on this machine"},
     {"demangle", demangle_main, NULL},
+    {"rescue", rescue_main, NULL},
     {"strict", strict_main, NULL},
 };
 

@@ -1,17 +1,13 @@
 /* gpuprof-exec --strict: runs a command, then judges the run from its GPUPROF_STATUS file. */
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/array.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/set.h"
+#include "cli/child.h"
 #include "cli/cli.h"
 
 #define STATUS_VARIABLE "GPUPROF_STATUS"
@@ -29,46 +25,6 @@ static int create_status_file(struct buffer *path)
         return -ENOMEM;
     fd = mkostemp((char *)path->data, O_CLOEXEC);
     return fd < 0 ? -errno : fd;
-}
-
-/* Sets the wait status. Signals sent to us alone are passed on; a terminal's reach it anyway. */
-static int run_forwarding_signals(char **argv, int *status)
-{
-    static const int forwarded[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
-    posix_spawnattr_t attributes;
-    sigset_t awaited, previous;
-    siginfo_t info;
-    pid_t child;
-    int error;
-
-    signal(SIGCHLD, SIG_DFL);
-    sigemptyset(&awaited);
-    sigaddset(&awaited, SIGCHLD);
-    for (size_t i = 0; i < COUNT_OF(forwarded); i++)
-        sigaddset(&awaited, forwarded[i]);
-    sigprocmask(SIG_BLOCK, &awaited, &previous);
-
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &previous);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-    error = posix_spawnp(&child, argv[0], NULL, &attributes, argv, environ);
-    posix_spawnattr_destroy(&attributes);
-    while (!error && waitpid(child, status, WNOHANG) == 0)
-        if (sigwaitinfo(&awaited, &info) > 0 && info.si_signo != SIGCHLD && info.si_code <= 0)
-            kill(child, info.si_signo);
-    return -error;
-}
-
-static void die_by(int number)
-{
-    sigset_t only;
-
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0}); /* The command's core is the one to keep. */
-    signal(number, SIG_DFL);
-    sigemptyset(&only);
-    sigaddset(&only, number);
-    sigprocmask(SIG_UNBLOCK, &only, NULL);
-    raise(number);
 }
 
 static bool is_complete(char *lines)
@@ -104,7 +60,8 @@ int strict_main(int argc, char **argv)
 {
     const char *outer_path = getenv(STATUS_VARIABLE);
     struct buffer path = {0}, lines = {0};
-    int outer, fd, error, status = 0;
+    struct child child;
+    int outer, fd, error, status;
     bool complete;
 
     if (argc < 3 || strcmp(argv[1], "--") != 0)
@@ -118,7 +75,9 @@ int strict_main(int argc, char **argv)
     }
     close(fd);
 
-    error = run_forwarding_signals(argv + 2, &status);
+    error = child_start(&child, argv + 2);
+    if (!error)
+        child_wait(&child);
     file_read(buffer_string(&path), &lines);
     unlink(buffer_string(&path));
     if (outer >= 0)
@@ -127,13 +86,6 @@ int strict_main(int argc, char **argv)
     buffer_free(&path);
     buffer_free(&lines);
 
-    if (error) {
-        log_warning("cannot run %s: %s", argv[2], strerror(-error));
-        return error == -ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
-    }
-    if (WIFSIGNALED(status)) {
-        die_by(WTERMSIG(status));
-        return 128 + WTERMSIG(status);
-    }
-    return WEXITSTATUS(status) || complete ? WEXITSTATUS(status) : EXIT_FAILURE;
+    status = error ? error : child_imitate(&child);
+    return status || complete ? status : EXIT_FAILURE;
 }

@@ -12,8 +12,12 @@ src_libcore_la_SOURCES = \
 	src/core/output.h \
 	src/core/program.c \
 	src/core/program.h \
+	src/core/region.c \
 	src/core/snapshot.c \
 	src/core/snapshot.h \
 	src/core/snapshot_llvm.c \
 	src/core/state.c \
-	src/core/state.h
+	src/core/state.h \
+	src/core/supervisor.c \
+	src/core/supervisor.h \
+	src/core/watcher.c

@@ -103,6 +103,8 @@ static void parse(void)
     config.folder = config_variable("GPUPROF_DIR");
     config.status_file = config_variable("GPUPROF_STATUS");
     config.wait_ns = config_duration("GPUPROF_WAIT", 10 * NS_PER_SECOND);
+    config.interval_ns = config_duration("GPUPROF_INTERVAL", 0);
+    config.rescue = config_flag("GPUPROF_RESCUE");
     config.job = find_job();
     config.divergence = config_flag("GPUPROF_DIVERGENCE");
     config.instrument = config.divergence || config_flag("GPUPROF_INSTRUMENT");

@@ -10,9 +10,10 @@ struct config {
     const char *status_file;
     uint32_t raw_version; /* 0 keeps each image's own. */
     uint64_t wait_ns;
+    uint64_t interval_ns; /* 0 for no snapshots. */
     uint64_t run_started_ns;
     uint64_t job;
-    bool instrument, divergence;
+    bool instrument, divergence, rescue;
 };
 
 /*

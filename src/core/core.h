@@ -4,7 +4,10 @@
  */
 #pragma once
 
+#include <pthread.h>
+
 #include "core/device.h"
+#include "profile/rescue.h"
 
 struct backend {
     /*
@@ -14,6 +17,7 @@ struct backend {
     void (*collect)(bool wait);
     /* Optional: called once at the end of a process, to say what the back end could not do. */
     void (*explain)(void);
+    bool shares_counts;   /* With core_share(). If not, --rescue catches signals for it. */
     struct backend *next; /* The core's. */
 };
 
@@ -78,3 +82,29 @@ bool core_exiting(void);
 
 /* The steady time (base/clock.h) at which a wait for kernels that starts now must give up. */
 uint64_t core_deadline(void);
+
+/* The calls of gpuprof.h. False, after a message, if the profile could not be written. */
+bool core_reset(void);
+bool core_dump(void);
+
+/* One unit's counts, in device memory that another process can hold through `fd`. */
+struct shared_counts {
+    int fd;
+    struct rescue_place place;
+    struct span unit, plan;
+};
+
+/*
+ * Hands the counts to the supervisor of --rescue. `instance` reads that unit alone and has been
+ * read once, while all zero. If this succeeds it must never be freed.
+ */
+int core_share(struct instance *instance, const struct shared_counts *shared, struct fault *fault);
+
+/* Marks the profile unfinished, as a device could not be read. A supervisor will try after us. */
+void core_note_unread(void);
+
+/* With --rescue, has SIGTERM and SIGINT take a snapshot first, unless the program handles them. */
+void core_catch_signals(void);
+
+/* A thread of ours, which gets none of the program's signals. */
+int core_start_thread(pthread_t *thread, void *(*run)(void *unused));

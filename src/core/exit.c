@@ -5,7 +5,9 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "core/config.h"
-#include "core/state.h"
+#include "core/supervisor.h"
+
+#define SNAPSHOT_PATIENCE_NS (5 * NS_PER_SECOND)
 
 bool core_exiting(void)
 {
@@ -17,28 +19,42 @@ uint64_t core_deadline(void)
     return clock_steady_ns() + (state_get()->gave_up_waiting ? 0 : config_get()->wait_ns);
 }
 
-void core_flush(void)
+bool state_write(struct state *state, bool midway)
 {
-    struct state *state = state_get();
     struct fault failure = {0};
 
     pthread_mutex_lock(&state->lock);
     for (struct output *output = state->outputs; output; output = output->next) {
+        bool unfinished =
+            state->unfinished || state->unread || (midway && state->region != REGION_CLOSED);
         struct fault fault = {0};
 
-        if (!output->changed && !output_was_overwritten(output))
+        if (!output->changed && !(output->marked && !unfinished) && !output_was_overwritten(output))
             continue;
-        if (output_write(output, state->unfinished, &fault)) {
+        if (output_write(output, unfinished, &fault)) {
             failure = fault;
         } else if (output->path.size) {
             log_detail("wrote %s (%zu functions)", buffer_string(&output->path),
                        output->total.records.count);
             state_report("wrote", buffer_string(&output->path));
         }
+        if (output->store.announce)
+            supervisor_tell(state, RESCUE_DRAFT_CLOSED);
     }
     pthread_mutex_unlock(&state->lock);
     if (failure.text[0])
         state_warn_partial(state, failure.text);
+    return !failure.text[0];
+}
+
+void core_flush(void)
+{
+    state_write(state_get(), false);
+}
+
+void core_note_unread(void)
+{
+    state_get()->unread = true;
 }
 
 static void explain_if_empty(struct state *state)
@@ -58,7 +74,7 @@ static void explain_if_empty(struct state *state)
                     buffer_string(&state->first_uninstrumented));
 }
 
-static struct backend *first_backend(struct state *state)
+struct backend *state_backends(struct state *state)
 {
     struct backend *first;
 
@@ -68,25 +84,39 @@ static struct backend *first_backend(struct state *state)
     return first;
 }
 
+/* A snapshot that is under way must not meet a runtime that is shutting down. No new one starts. */
+static void wait_for_snapshot(struct state *state)
+{
+    struct timespec deadline =
+        clock_timespec(clock_wall_ns() + config_get()->wait_ns + SNAPSHOT_PATIENCE_NS);
+
+    if (!pthread_mutex_timedlock(&state->collecting, &deadline))
+        pthread_mutex_unlock(&state->collecting);
+}
+
 static void collect_at_exit(void)
 {
     struct state *state = state_peek();
     struct hook_frame frame;
     char pid[24];
-    bool again;
+    bool again, stored;
 
     /* A forked child inherits the handler, but not the counts. */
     if (!state || !core_enter(&frame))
         return;
     again = atomic_exchange(&state->exiting, true);
-    for (struct backend *backend = first_backend(state); backend; backend = backend->next) {
+    if (!again)
+        wait_for_snapshot(state);
+    for (struct backend *backend = state_backends(state); backend; backend = backend->next) {
         backend->collect(true);
         if (!again && backend->explain)
             backend->explain();
     }
-    core_flush();
+    stored = state_write(state, false);
 
     pthread_mutex_lock(&state->lock);
+    if (stored && !state->unfinished && !state->unread)
+        supervisor_tell(state, RESCUE_END);
     if (!again) {
         explain_if_empty(state);
         snprintf(pid, sizeof(pid), "%ld", (long)state->pid);
@@ -95,6 +125,8 @@ static void collect_at_exit(void)
     }
     pthread_mutex_unlock(&state->lock);
     core_leave(&frame);
+    state->exited = true;
+    watcher_honour_signal();
 }
 
 void core_watch_exit(struct backend *backend)
@@ -110,6 +142,8 @@ void core_watch_exit(struct backend *backend)
         state->backends = backend;
     }
     pthread_mutex_unlock(&state->lock);
+    if (!known && !backend->shares_counts)
+        core_catch_signals();
     if (atexit(collect_at_exit) || at_quick_exit(collect_at_exit))
         core_note_partial("cannot arrange to collect counts at exit");
 }

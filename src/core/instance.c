@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "core/snapshot.h"
-#include "core/state.h"
+#include "core/supervisor.h"
 
 struct instance {
     const char *triple;
@@ -75,6 +75,24 @@ static int add_news(struct state *state, struct instance *instance, struct snaps
     return 0;
 }
 
+/* Counters are reset by subtraction, but a bit that stayed set could never be seen again. */
+static int clear_bitmaps(struct snapshot *fresh, const struct device *device, struct fault *fault)
+{
+    for (size_t i = 0; device->clear && i < fresh->parts.count; i++) {
+        struct snapshot_part *part = &fresh->parts.items[i];
+
+        for (size_t j = 0; j < part->bitmaps.count; j++) {
+            int error = device->clear(device, part->bitmaps.items[j], fault);
+
+            if (error)
+                return error;
+        }
+        for (size_t j = 0; j < part->profile.bitmap.count; j++)
+            part->profile.bitmap.items[j] = 0;
+    }
+    return 0;
+}
+
 int core_read(struct instance *instance, const struct device *device)
 {
     uint64_t read = ++instance->reads_started;
@@ -84,6 +102,8 @@ int core_read(struct instance *instance, const struct device *device)
     bool read_before;
     int error = snapshot_read(&fresh, instance->survey, device, &fault);
 
+    if (!error && state->clearing)
+        error = clear_bitmaps(&fresh, device, &fault);
     pthread_mutex_lock(&state->lock);
     read_before = instance->latest_read;
     /* A read that began later and has ended saw all that this one did. */
@@ -91,10 +111,28 @@ int core_read(struct instance *instance, const struct device *device)
         error = add_news(state, instance, &fresh);
         instance->latest_read = read;
     }
+    for (struct output *output = state->outputs; output; output = output->next)
+        if (state->region == REGION_CLOSED && output->changed)
+            output_rewind(output);
     pthread_mutex_unlock(&state->lock);
     snapshot_free(&fresh);
 
     if (error && error != -ENODEV && !(error == -ESHUTDOWN && read_before && state->exiting))
         core_skip(instance->name, fault_text(&fault, error));
     return error;
+}
+
+int core_share(struct instance *instance, const struct shared_counts *shared, struct fault *fault)
+{
+    const struct profile *counts = &instance->latest.parts.items[0].profile;
+    struct state *state = state_get();
+    struct output *output;
+    int error;
+
+    pthread_mutex_lock(&state->lock);
+    error = output_locate(state->outputs, instance->triple, counts->version, &output);
+    if (!error)
+        error = supervisor_add_slot(state, output, counts, shared, fault);
+    pthread_mutex_unlock(&state->lock);
+    return error == -ENOENT ? 0 : error;
 }

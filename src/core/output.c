@@ -21,12 +21,15 @@ static uint64_t version_to_write(uint64_t version)
     return forced ? PROFILE_FLAGS(version) | forced : version;
 }
 
+static bool takes(const struct output *output, const char *triple, uint64_t version)
+{
+    return output->total.version == version_to_write(version) && !strcmp(output->triple, triple);
+}
+
 int output_add(struct output **list, const char *triple, const char *compiled_name,
                const struct profile *counts)
 {
-    uint64_t version = version_to_write(counts->version);
-
-    while (*list && ((*list)->total.version != version || strcmp((*list)->triple, triple) != 0))
+    while (*list && !takes(*list, triple, counts->version))
         list = &(*list)->next;
     if (!*list) {
         struct output *output = calloc(1, sizeof(*output));
@@ -39,7 +42,7 @@ int output_add(struct output **list, const char *triple, const char *compiled_na
             return -ENOMEM;
         }
         output->triple = triple;
-        output->total.version = version;
+        output->total.version = version_to_write(counts->version);
         *list = output;
     }
     (*list)->changed = true;
@@ -99,6 +102,16 @@ static int choose_path(struct output *output)
     if (error)
         buffer_free(&output->path);
     return error;
+}
+
+int output_locate(struct output *list, const char *triple, uint64_t version, struct output **found)
+{
+    while (list && !takes(list, triple, version))
+        list = list->next;
+    *found = list;
+    if (!list || is_discarded(list))
+        return -ENOENT;
+    return list->path.size ? 0 : choose_path(list);
 }
 
 int core_save_beside(const char *triple, const char *name, struct span contents,
@@ -177,16 +190,45 @@ static int store_somewhere(struct output *output, struct fault *fault)
     return store_replace(&output->store, buffer_string(&output->path), &output->total);
 }
 
-static void remember_written(struct output *output)
+/* Totals only grow, so `copy` is never the longer. */
+static bool make_room(struct profile *copy, const struct profile *total)
 {
-    struct profile *written = &output->written, *total = &output->total;
+    return array_reserve(&copy->counters, total->counters.count - copy->counters.count) &&
+           array_reserve(&copy->uniform, total->uniform.count - copy->uniform.count) &&
+           array_reserve(&copy->bitmap, total->bitmap.count - copy->bitmap.count);
+}
 
-    written->counters.count = total->counters.count;
-    written->uniform.count = total->uniform.count;
-    for (size_t i = 0; i < total->counters.count; i++)
-        written->counters.items[i] = total->counters.items[i];
-    for (size_t i = 0; i < total->uniform.count; i++)
-        written->uniform.items[i] = total->uniform.items[i];
+/* Zeros stand for what `from` lacks. */
+static void overwrite_counts(struct profile *to, const struct profile *from)
+{
+    for (size_t i = 0; i < to->counters.count; i++)
+        to->counters.items[i] = i < from->counters.count ? from->counters.items[i] : 0;
+    for (size_t i = 0; i < to->uniform.count; i++)
+        to->uniform.items[i] = i < from->uniform.count ? from->uniform.items[i] : 0;
+    for (size_t i = 0; i < to->bitmap.count; i++)
+        to->bitmap.items[i] = i < from->bitmap.count ? from->bitmap.items[i] : 0;
+}
+
+static void copy_counts(struct profile *copy, const struct profile *total)
+{
+    copy->counters.count = total->counters.count;
+    copy->uniform.count = total->uniform.count;
+    copy->bitmap.count = total->bitmap.count;
+    overwrite_counts(copy, total);
+}
+
+bool output_keep(struct output *output)
+{
+    if (!make_room(&output->kept, &output->total))
+        return false;
+    copy_counts(&output->kept, &output->total);
+    return true;
+}
+
+void output_rewind(struct output *output)
+{
+    overwrite_counts(&output->total, &output->kept);
+    output->changed = true;
 }
 
 int output_write(struct output *output, bool unfinished, struct fault *fault)
@@ -197,8 +239,7 @@ int output_write(struct output *output, bool unfinished, struct fault *fault)
     if (is_discarded(output))
         return 0;
     /* Once the file has the counts, noting that must not fail. */
-    if (!array_reserve(&written->counters, total->counters.count - written->counters.count) ||
-        !array_reserve(&written->uniform, total->uniform.count - written->uniform.count))
+    if (!make_room(written, total))
         error = -ENOMEM;
     if (!error && !output->path.size)
         error = choose_path(output);
@@ -209,8 +250,9 @@ int output_write(struct output *output, bool unfinished, struct fault *fault)
         return fault_set(fault, -error, "cannot write %s: %s",
                          output->path.size ? buffer_string(&output->path) : "the profile",
                          fault_text(fault, error));
-    remember_written(output);
+    copy_counts(written, total);
     output->changed = false;
+    output->marked = unfinished;
     stat(buffer_string(&output->path), &output->stored);
     return 0;
 }

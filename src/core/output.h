@@ -10,7 +10,8 @@ struct output {
     struct buffer compiled_name; /* Of the first image. */
     struct profile total;
     struct profile written; /* Only the counts of `total`, as they were last stored. */
-    bool changed;
+    struct profile kept;    /* Likewise, as they were at the last dump. */
+    bool changed, marked;
 
     struct buffer path; /* Empty until the first write. */
     struct stat stored; /* The file, just after our last write. */
@@ -31,3 +32,11 @@ bool output_was_overwritten(const struct output *output);
 
 /* Stores the totals. Failure is explained in `fault`, and a later call tries again. */
 int output_write(struct output *output, bool unfinished, struct fault *fault);
+
+/* Finds the output that has counts of this version, and settles its path. -ENOENT if none is kept.
+ */
+int output_locate(struct output *list, const char *triple, uint64_t version, struct output **found);
+
+/* Notes the present counts, and goes back to those last noted, or to none. False without memory. */
+bool output_keep(struct output *output);
+void output_rewind(struct output *output);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/once.h"
@@ -24,7 +25,10 @@ struct state *state_get(void)
 {
     /* What a parent left may be half changed, so it is abandoned rather than freed. */
     if (process_once_begin(&fresh)) {
-        process = (struct state){.pid = getpid(), .lock = PTHREAD_MUTEX_INITIALIZER};
+        process = (struct state){.pid = getpid(),
+                                 .birth_ns = clock_steady_ns(),
+                                 .collecting = PTHREAD_MUTEX_INITIALIZER,
+                                 .lock = PTHREAD_MUTEX_INITIALIZER};
         process_once_end(&fresh);
     }
     return &process;
@@ -137,4 +141,6 @@ void core_note_instrumented(const char *name)
         snprintf(pid, sizeof(pid), "%ld", (long)state->pid);
         state_report("begin", pid);
     }
+    if (config_get()->interval_ns)
+        watcher_start();
 }

@@ -22,9 +22,15 @@ src_libcudahooks_la_SOURCES = \
 	src/cuda/origins.h \
 	src/cuda/registry.c \
 	src/cuda/registry.h \
+	src/cuda/settle.c \
+	src/cuda/settle.h \
+	src/cuda/slots.c \
+	src/cuda/slots.h \
 	src/cuda/source.c \
 	src/cuda/source.h \
 	src/cuda/teardown.c \
 	src/cuda/trial.c \
-	src/cuda/trial.h
+	src/cuda/trial.h \
+	src/cuda/visit.c \
+	src/cuda/visit.h
 endif

@@ -3,6 +3,11 @@
 #include <dlfcn.h>
 #include <errno.h>
 
+#include "core/config.h"
+
+/* Older headers lack it. */
+#define TENSOR_MEMORY_LEAK ((CUresult)721)
+
 struct cuda_driver cuda;
 
 int cuda_open(struct fault *fault)
@@ -24,7 +29,7 @@ int cuda_open(struct fault *fault)
 static int is_kernel_fault(CUresult result)
 {
     return result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_LAUNCH_TIMEOUT ||
-           result == CUDA_ERROR_ASSERT ||
+           result == CUDA_ERROR_ASSERT || result == TENSOR_MEMORY_LEAK ||
            (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
 }
 
@@ -40,9 +45,8 @@ int cuda_check(CUresult result, const char *doing, struct fault *fault)
         name = "an unknown error";
     if (is_kernel_fault(result))
         return fault_set(fault, EFAULT,
-                         "a kernel faulted (%s), which makes the counters unreadable; "
-                         "'gpuprof-exec --rescue' keeps them",
-                         name);
+                         "a kernel faulted (%s), which makes the counters unreadable%s", name,
+                         config_get()->rescue ? "" : "; 'gpuprof-exec --rescue' keeps them");
     return fault_set(fault, EIO, "cannot %s: %s (%d)", doing, name, (int)result);
 }
 

@@ -14,13 +14,16 @@
     X(cuCtxGetCurrent) X(cuCtxGetDevice) X(cuCtxPushCurrent_v2) X(cuCtxPopCurrent_v2) \
     X(cuCtxSynchronize) X(cuEventCreate) X(cuEventQuery) X(cuEventDestroy_v2) X(cuStreamCreate) \
     X(cuStreamSynchronize) X(cuStreamDestroy_v2) X(cuThreadExchangeStreamCaptureMode) \
-    X(cuMemcpyDtoHAsync_v2) X(cuMemsetD8Async) X(cuModuleGetGlobal_v2) X(cuModuleLoadDataEx)
+    X(cuMemcpyDtoHAsync_v2) X(cuMemsetD8Async) X(cuModuleGetGlobal_v2) X(cuModuleLoadDataEx) \
+    X(cuMemcpyHtoDAsync_v2) X(cuMemGetAllocationGranularity) X(cuMemCreate) X(cuMemRelease) \
+    X(cuMemAddressReserve) X(cuMemAddressFree) X(cuMemMap) X(cuMemUnmap) X(cuMemSetAccess) \
+    X(cuMemExportToShareableHandle)
 
 /* NULL on drivers that are older than these. */
 #define CUDA_OPTIONAL_FUNCTIONS(X) \
     X(cuLibraryGetGlobal) X(cuLibraryLoadData) X(cuLibraryUnload) X(cuLibraryGetKernel) \
     X(cuKernelGetAttribute) X(cuLinkCreate_v2) X(cuLinkAddData_v2) X(cuLinkComplete) \
-    X(cuLinkDestroy) X(cuCtxRecordEvent)
+    X(cuLinkDestroy) X(cuCtxRecordEvent) X(cuDeviceGetUuid_v2)
 /* clang-format on */
 
 #if CUDA_VERSION < 12050

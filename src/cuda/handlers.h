@@ -37,6 +37,8 @@ struct call {
     (CUcontext *context, void *parameters, unsigned flags, CUdevice device), \
     (context, parameters, flags, device)
 #define CUDA_SIGNATURE_context_destroy (CUcontext context), (context)
+#define CUDA_SIGNATURE_context_attach (CUcontext *context, unsigned flags), (context, flags)
+#define CUDA_SIGNATURE_context_detach CUDA_SIGNATURE_context_destroy
 #define CUDA_SIGNATURE_primary_retain (CUcontext *context, CUdevice device), (context, device)
 #define CUDA_SIGNATURE_primary_release (CUdevice device), (device)
 #define CUDA_SIGNATURE_primary_reset (CUdevice device), (device)
@@ -57,8 +59,22 @@ struct call {
 #define CUDA_SIGNATURE_link_complete \
     (CUlinkState link, void **cubin, size_t *size), (link, cubin, size)
 #define CUDA_SIGNATURE_link_destroy (CUlinkState link), (link)
+#define CUDA_LAUNCH_PARAMETERS \
+    CUfunction kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, \
+    unsigned block_y, unsigned block_z, unsigned shared, CUstream stream, void **arguments
+#define CUDA_LAUNCH_ARGUMENTS \
+    kernel, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared, stream, arguments
+#define CUDA_SIGNATURE_launch (CUDA_LAUNCH_PARAMETERS, void **extra), (CUDA_LAUNCH_ARGUMENTS, extra)
+#define CUDA_SIGNATURE_launch_cooperative (CUDA_LAUNCH_PARAMETERS), (CUDA_LAUNCH_ARGUMENTS)
+#define CUDA_SIGNATURE_launch_configured \
+    (const void *shape, CUfunction kernel, void **arguments, void **extra), \
+    (shape, kernel, arguments, extra)
+#define CUDA_SIGNATURE_launch_graph (CUgraphExec graph, CUstream stream), (graph, stream)
 
+#define CUDA_LAUNCH_SIGNATURES(X) \
+    X(launch) X(launch_cooperative) X(launch_configured) X(launch_graph)
 #define CUDA_SIGNATURES(X) \
+    CUDA_LAUNCH_SIGNATURES(X) X(context_attach) X(context_detach) \
     X(init) X(get_address) X(get_address_v2) X(module_file) X(module_data) X(module_options) \
     X(library_data) X(library_file) X(module_unload) X(library_unload) X(context_create_v2) \
     X(context_create_v3) X(context_create_v4) X(context_destroy) X(primary_retain) \

@@ -7,6 +7,7 @@
 #include "base/compress.h"
 #include "core/core.h"
 #include "cuda/handlers.h"
+#include "cuda/settle.h"
 #include "image/elf.h"
 
 /* The newest release whose signatures the table is known to have. */
@@ -32,12 +33,14 @@
     X(LinkAddFile, _v2, 6050, link_file) \
     X(LinkComplete, , 5050, link_complete) \
     X(LinkDestroy, , 5050, link_destroy) \
+    X(CtxCreate, , 2000, context_create_v2) \
     X(CtxCreate, _v2, 3020, context_create_v2) \
     X(CtxCreate, _v3, 11040, context_create_v3) \
     X(CtxCreate, _v4, 12050, context_create_v4) \
     X(CtxDestroy, , 2000, context_destroy) \
     X(CtxDestroy, _v2, 4000, context_destroy) \
-    X(CtxDetach, , 2000, context_destroy) \
+    X(CtxAttach, , 2000, context_attach) \
+    X(CtxDetach, , 2000, context_detach) \
     X(DevicePrimaryCtxRetain, , 7000, primary_retain) \
     X(DevicePrimaryCtxRelease, , 7000, primary_release) \
     X(DevicePrimaryCtxRelease, _v2, 11000, primary_release) \
@@ -50,8 +53,19 @@
     X(StreamEndCapture, , 10000, capture_end) \
     X(StreamEndCapture, _ptsz, 10000, capture_end)
 
+/* Only for cuda/settle.h. A program that links the driver starts its contexts by calls that we see. */
+#define LAUNCH_HOOKS(X) \
+    X(LaunchKernel, , 4000, launch) \
+    X(LaunchKernel, _ptsz, 7000, launch) \
+    X(LaunchKernelEx, , 11060, launch_configured) \
+    X(LaunchKernelEx, _ptsz, 11060, launch_configured) \
+    X(LaunchCooperativeKernel, , 9000, launch_cooperative) \
+    X(LaunchCooperativeKernel, _ptsz, 9000, launch_cooperative) \
+    X(GraphLaunch, , 10000, launch_graph) \
+    X(GraphLaunch, _ptsz, 10000, launch_graph)
+
 /* Programs look for cuInit to learn whether there is a driver, so we must not export it. */
-#define ALL_HOOKS(X) EXPORTED_HOOKS(X) X(Init, , 2000, init)
+#define ALL_HOOKS(X) EXPORTED_HOOKS(X) X(Init, , 2000, init) LAUNCH_HOOKS(X)
 /* clang-format on */
 
 /*
@@ -176,7 +190,7 @@ __attribute__((no_sanitize("address", "thread"))) bool cuda_hooks_name(const cha
 {
     int id = find_hook(name);
 
-    return id >= 0 && !(in_callers_scope && id == HOOK_Init);
+    return id >= 0 && !(in_callers_scope && id >= HOOK_Init);
 }
 
 /*
@@ -206,6 +220,11 @@ static bool is_ours(const void *function)
     return dladdr(function, &theirs) && dladdr(hooks, &ours) && theirs.dli_fbase == ours.dli_fbase;
 }
 
+static bool is_wanted(int id)
+{
+    return id <= HOOK_Init || cuda_settles();
+}
+
 void *cuda_hooks_dlsym(void *handle, const char *name)
 {
     int id = find_hook(name);
@@ -214,8 +233,8 @@ void *cuda_hooks_dlsym(void *handle, const char *name)
     /* A global lookup finds our export, which must not pass for a driver where there is none. */
     if (real && is_ours(real))
         return linked_real(id) ? real : loader_next_dlsym()(RTLD_NEXT, name);
-    if (!real)
-        return NULL;
+    if (!real || !is_wanted(id))
+        return real;
     open_libraries();
     reals[id][BY_DLSYM] = real;
     return hooks[id].by_dlsym;
@@ -241,7 +260,7 @@ static void substitute(struct call call, const char *stem, void **found, int ver
     int id = stem && found && *found ? find_versioned_hook(stem, version, flags) : -1;
     void *known = NULL;
 
-    if (id < 0 || *found == hooks[id].by_driver)
+    if (id < 0 || !is_wanted(id) || *found == hooks[id].by_driver)
         return;
     if (version > NEWEST_KNOWN_VERSION &&
         (CUDA_REAL(call, get_address_v2)(stem, &known, hooks[id].since, flags, NULL) ||

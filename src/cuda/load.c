@@ -6,6 +6,7 @@
 #include "cuda/collect.h"
 #include "cuda/handlers.h"
 #include "cuda/instrument.h"
+#include "cuda/settle.h"
 
 struct load {
     struct call call;
@@ -146,6 +147,7 @@ static CUresult load(struct load *load)
     }
     survey_free(&survey);
     source_close(&load->source);
+    cuda_settle();
     return result;
 }
 

@@ -211,10 +211,16 @@ static int learn_devices(void)
     if (known)
         return 0;
     error = cuda_check(cuda.cuDeviceGetCount(&count), "count the devices", &(struct fault){0});
-    lock();
-    for (CUdevice device = 0; !error && device < count; device++)
-        if (!find_primary(device))
+    for (int ordinal = 0; !error && ordinal < count; ordinal++) {
+        CUdevice device = 0;
+
+        error = cuda_check(cuda.cuDeviceGet(&device, ordinal), "find a device", &(struct fault){0});
+        lock();
+        if (!error && !find_primary(device))
             error = -ENOMEM;
+        unlock();
+    }
+    lock();
     all.knows_devices = !error;
     unlock();
     return error;
@@ -265,22 +271,49 @@ void registry_release(struct selection *selection)
     free(selection->modules.items);
 }
 
-static struct instance *find_instance(const struct module *module, const struct context *context)
+static struct residence *find_residence(const struct module *module, const struct context *context)
 {
     for (size_t i = 0; i < module->residences.count; i++)
         if (module->residences.items[i].context == context)
-            return module->residences.items[i].instance;
+            return &module->residences.items[i];
     return NULL;
+}
+
+enum footing registry_footing(const struct module *module, const struct context *context)
+{
+    const struct residence *residence;
+    enum footing footing;
+
+    lock();
+    residence = find_residence(module, context);
+    footing = residence ? residence->footing : FOOTING_NONE;
+    unlock();
+    return footing;
+}
+
+void registry_set_footing(struct module *module, const struct context *context,
+                          enum footing footing)
+{
+    struct residence *residence;
+
+    lock();
+    residence = find_residence(module, context);
+    if (residence)
+        residence->footing = footing;
+    unlock();
 }
 
 struct instance *registry_instance(struct module *module, struct context *context)
 {
     const char *name = buffer_string(&module->name);
     struct instance *fresh = core_instance_new(TRIPLE_NVPTX, name, &module->survey), *instance;
+    const struct residence *known;
 
     lock();
-    instance = find_instance(module, context);
-    if (!instance && fresh && array_push(&module->residences, (struct residence){context, fresh}))
+    known = find_residence(module, context);
+    instance = known ? known->instance : NULL;
+    if (!instance && fresh &&
+        array_push(&module->residences, (struct residence){context, fresh, FOOTING_NONE}))
         instance = fresh;
     unlock();
     if (instance != fresh)

@@ -22,6 +22,13 @@ struct context {
     int retains; /* Those that we saw: never more than the driver has. */
 };
 
+/* How far cuda/settle.h has come with a module in one context. */
+enum footing {
+    FOOTING_NONE,
+    FOOTING_SETTLED,
+    FOOTING_HELD, /* It counts in slots (cuda/slots.h). */
+};
+
 struct module {
     struct pinnable use;
     void *handle;
@@ -32,6 +39,7 @@ struct module {
     ARRAY(struct residence {
         struct context *context;
         struct instance *instance;
+        enum footing footing;
     })
     residences;
 };
@@ -64,6 +72,11 @@ void registry_release(struct selection *selection);
 
 /* Both are pinned. NULL, after a message, if memory ran out. */
 struct instance *registry_instance(struct module *module, struct context *context);
+
+/* Both are pinned. It can be set once there is an instance. */
+enum footing registry_footing(const struct module *module, const struct context *context);
+void registry_set_footing(struct module *module, const struct context *context,
+                          enum footing footing);
 
 /* Trades the caller's pin for sole use. False, leaving it pinned, if others keep theirs too long.
  */

@@ -2,9 +2,7 @@
 #include "base/once.h"
 #include "cuda/collect.h"
 #include "cuda/handlers.h"
-
-/* Waiting for a context's kernels would invalidate any graph capture in it. */
-static atomic_int captures;
+#include "cuda/settle.h"
 
 /*
  * Handlers that the program registers between here and its first load run after the one that we
@@ -31,7 +29,7 @@ static CUresult call_unload(void *unload, bool library, void *handle)
 /* Unpins `module`. False if its counts are not final, so that it must stay loaded for now. */
 static bool try_unload(struct module *module, void *unload, CUresult *result)
 {
-    if (captures > 0 || !cuda_collect(module, NULL, READ_IF_IDLE) ||
+    if (cuda_capturing() || !cuda_collect(module, NULL, READ_IF_IDLE) ||
         !registry_close(&module->use)) {
         registry_defer(module, unload);
         registry_unpin(&module->use);
@@ -73,6 +71,8 @@ static CUresult note_context(CUresult result, const CUcontext *context, CUdevice
 {
     if (!result && registry_add_context(*context, device))
         core_skip("a CUDA context", "out of memory");
+    if (!result)
+        cuda_settle();
     return result;
 }
 
@@ -98,11 +98,11 @@ CUresult cuda_on_context_create_v4(struct call call, CUcontext *context, void *p
 }
 
 /* Takes a pinned context, or NULL. Gives it back closed, or else NULL. */
-static struct context *read_and_close(struct context *context)
+static struct context *read_and_close(struct context *context, enum patience patience)
 {
     if (!context)
         return NULL;
-    cuda_collect(NULL, context, READ_LAST);
+    cuda_collect(NULL, context, patience);
     if (registry_close(&context->use))
         return context;
     registry_unpin(&context->use);
@@ -113,6 +113,7 @@ static void finish_teardown(struct context *closed, bool ended)
 {
     if (closed && ended) {
         registry_remove_context(closed);
+        cuda_unsettle();
         core_flush();
     } else if (closed) {
         registry_reopen(&closed->use);
@@ -121,11 +122,35 @@ static void finish_teardown(struct context *closed, bool ended)
 
 CUresult cuda_on_context_destroy(struct call call, CUcontext context)
 {
-    struct context *closed = read_and_close(registry_pin_context(context));
+    struct context *closed = read_and_close(registry_pin_context(context), READ_LAST);
     CUresult result = CUDA_REAL(call, context_destroy)(context);
 
     finish_teardown(closed, !result);
     return result;
+}
+
+CUresult cuda_on_context_attach(struct call call, CUcontext *handle, unsigned flags)
+{
+    CUresult result = CUDA_REAL(call, context_attach)(handle, flags);
+    struct context *context = result ? NULL : registry_pin_context(*handle);
+
+    if (context) {
+        registry_count_retains(context, 1);
+        registry_unpin(&context->use);
+    }
+    return result;
+}
+
+/* It destroys the context only when no attachment is left. */
+CUresult cuda_on_context_detach(struct call call, CUcontext handle)
+{
+    struct context *context = registry_pin_context(handle);
+    bool attached = context && registry_count_retains(context, -1) > 0;
+
+    if (context)
+        registry_unpin(&context->use);
+    return attached ? CUDA_REAL(call, context_detach)(handle)
+                    : cuda_on_context_destroy(call, handle);
 }
 
 CUresult cuda_on_primary_retain(struct call call, CUcontext *context, CUdevice device)
@@ -138,6 +163,8 @@ CUresult cuda_on_primary_retain(struct call call, CUcontext *context, CUdevice d
             registry_count_retains(primary, 1);
         registry_unpin(&primary->use);
     }
+    if (!result)
+        cuda_settle();
     return result;
 }
 
@@ -147,40 +174,43 @@ CUresult cuda_on_primary_release(struct call call, CUdevice device)
     CUresult result;
     unsigned flags;
     int active = 1;
+    /* If the release turns out not to be the last, the capture must go on. */
+    bool wait = !cuda_capturing();
 
     if (primary && registry_count_retains(primary, -1) > 1) { /* Certainly not the last. */
         result = CUDA_REAL(call, primary_release)(device);
         registry_unpin(&primary->use);
         return result;
     }
-    primary = read_and_close(primary);
+    primary = read_and_close(primary, wait ? READ_LAST : READ_NOW);
     result = CUDA_REAL(call, primary_release)(device);
     if (primary && !result && cuda.cuDevicePrimaryCtxGetState(device, &flags, &active))
         cuda.cuDevicePrimaryCtxGetState(device, &flags, &active);
+    if (!active && !wait)
+        cuda_note_unwaited();
     finish_teardown(primary, !active);
     return result;
 }
 
 CUresult cuda_on_primary_reset(struct call call, CUdevice device)
 {
-    struct context *closed = read_and_close(registry_pin_primary(device));
+    struct context *closed = read_and_close(registry_pin_primary(device), READ_LAST);
     CUresult result = CUDA_REAL(call, primary_reset)(device);
 
     finish_teardown(closed, !result);
     return result;
 }
 
-/* A capture is counted before the driver sees it, so that no unload slips in between. */
 static CUresult note_capture(CUresult result)
 {
     if (result)
-        captures--;
+        cuda_count_captures(-1);
     return result;
 }
 
 CUresult cuda_on_capture_begin(struct call call, CUstream stream, CUstreamCaptureMode mode)
 {
-    captures++;
+    cuda_count_captures(1);
     return note_capture(CUDA_REAL(call, capture_begin)(stream, mode));
 }
 
@@ -188,7 +218,7 @@ CUresult cuda_on_capture_begin_graph(struct call call, CUstream stream, CUgraph 
                                      const void *nodes, const void *edges, size_t count,
                                      CUstreamCaptureMode mode)
 {
-    captures++;
+    cuda_count_captures(1);
     return note_capture(
         CUDA_REAL(call, capture_begin_graph)(stream, graph, nodes, edges, count, mode));
 }
@@ -197,8 +227,8 @@ CUresult cuda_on_capture_end(struct call call, CUstream stream, CUgraph *graph)
 {
     CUresult result = CUDA_REAL(call, capture_end)(stream, graph);
 
-    if (captures > 0 && (!result || result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ||
-                         result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED))
-        captures--;
+    if (!result || result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ||
+        result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED)
+        cuda_count_captures(-1);
     return result;
 }

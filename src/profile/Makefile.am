@@ -12,6 +12,7 @@ src_libcommon_la_SOURCES += \
 	src/profile/raw.h \
 	src/profile/regions.c \
 	src/profile/regions.h \
+	src/profile/rescue.h \
 	src/profile/sections.c \
 	src/profile/sections.h \
 	src/profile/store.c \

@@ -96,8 +96,8 @@ static void write_names(const struct profile *profile, const struct raw_stamp *s
         buffer_append_span(names, profile->names.members.items[i]);
     if (stamp) {
         snprintf(text, sizeof(text),
-                 STAMP_PREFIX " %016" PRIx64 " %016" PRIx64 " %016" PRIx64 " %d", stamp->created_ns,
-                 stamp->written_ns, stamp->job, stamp->unfinished);
+                 STAMP_PREFIX " %016" PRIx64 " %016" PRIx64 " %016" PRIx64 " %08" PRIx32,
+                 stamp->created_ns, stamp->written_ns, stamp->job, stamp->unfinished);
         names_append_blob(names, span_of_string(text));
     }
 }
@@ -202,7 +202,8 @@ static bool take_sections(struct span *rest, struct sections *sections)
 /* The stamp is the last blob. Takes it off the end of `names`. */
 static void take_stamp(struct span *names, struct raw_stamp *stamp)
 {
-    const size_t text_size = strlen(STAMP_PREFIX) + 3 * strlen(" 0123456789abcdef") + strlen(" 0");
+    const size_t text_size =
+        strlen(STAMP_PREFIX) + 3 * strlen(" 0123456789abcdef") + strlen(" 01234567");
     const size_t blob_size = text_size + 2;
     char text[128] = "", *at = text + strlen(STAMP_PREFIX);
     struct span joined;

@@ -11,8 +11,9 @@
 struct raw_stamp {
     uint64_t created_ns; /* When the file was last started afresh. */
     uint64_t written_ns;
-    uint64_t job;    /* Identifies an MPI or Slurm job, or 0. */
-    bool unfinished; /* Some counts come from a program or kernel that did not run to its end. */
+    uint64_t job; /* Identifies an MPI or Slurm job, or 0. */
+    uint32_t
+        unfinished; /* How many writers have a program or kernel that did not run to its end. */
 };
 
 /* Appends the file to `out`, in raw version `format`. `stamp` may be NULL. */

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -10,49 +9,30 @@
 #include "profile/mapping.h"
 #include "profile/raw.h"
 
-/* A writer that holds the lock for this long is taken to be stopped. */
-#define LOCK_PATIENCE_NS (60 * NS_PER_SECOND)
-
-/* POSIX locks work over NFS, and a child forked meanwhile does not inherit them. */
-static int try_lock(int fd)
+/* A link counts as nothing: it is replaced, never followed. */
+static int read_present(const char *path, struct buffer *bytes)
 {
-    if (fcntl(fd, F_SETLK, &(struct flock){.l_type = F_WRLCK, .l_whence = SEEK_SET}) == 0)
-        return 0;
-    return errno == EAGAIN || errno == EACCES || errno == EINTR ? -EAGAIN : -ENOLCK;
-}
+    int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC), error;
 
-static bool is_current(int fd, const char *path)
-{
-    struct stat opened, named;
-
-    return fstat(fd, &opened) == 0 && lstat(path, &named) == 0 && file_same(&opened, &named);
-}
-
-/*
- * The lock is on the profile itself, so nothing else is left in the folder. Each writer renames a
- * new file over it, so whoever waited must check that it still has the current one.
- */
-static int open_locked(const char *path)
-{
-    int fd = open(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC), error;
-    uint64_t start = clock_steady_ns();
-
-    if (fd < 0 && errno == ELOOP) /* A link is replaced, never followed. */
-        return unlink(path) == 0 || errno == ENOENT ? -EAGAIN : -errno;
     if (fd < 0)
-        return errno == ESTALE ? -EAGAIN : -errno;
-    while ((error = try_lock(fd)) == -EAGAIN && is_current(fd, path)) {
-        if (clock_steady_ns() - start > LOCK_PATIENCE_NS) {
-            error = -ENOLCK;
-            break;
-        }
-        clock_back_off(start);
-    }
-    if (!error && !is_current(fd, path))
-        error = -EAGAIN;
-    if (error)
-        close(fd);
-    return error ? error : fd;
+        return errno == ENOENT || errno == ELOOP ? 0 : -errno;
+    error = file_read_all(fd, bytes);
+    close(fd);
+    return error;
+}
+
+/* Whoever has the profile's draft is the only writer of its mapping. */
+static int replace_mapping(const char *path, struct span object)
+{
+    struct draft draft;
+    int error = draft_open(&draft, path, false);
+
+    if (!error)
+        error = draft_write(&draft, object);
+    if (!error)
+        error = draft_publish(&draft, path);
+    draft_close(&draft);
+    return error;
 }
 
 static int write_mapping(const char *path, const struct profile *profile, bool keep_old)
@@ -68,15 +48,15 @@ static int write_mapping(const char *path, const struct profile *profile, bool k
         if (!keep_old)
             unlink(buffer_string(&name));
     } else if (!error) {
-        if (keep_old && (file_read(buffer_string(&name), &old) == -ENOMEM ||
-                         mapping_read_object(buffer_span(&old), &all, &ignored) == -ENOMEM))
+        if (read_present(buffer_string(&name), &old) == -ENOMEM ||
+            (keep_old && mapping_read_object(buffer_span(&old), &all, &ignored) == -ENOMEM))
             error = -ENOMEM;
         if (error || set_add_all(&all.covmap, &profile->covmap) ||
             set_add_all(&all.covfun, &profile->covfun) ||
             set_add_all(&all.names, &profile->names) || mapping_write_object(&all, &object))
             error = -ENOMEM;
         else if (!span_equal(buffer_span(&old), buffer_span(&object)))
-            error = file_replace(buffer_string(&name), buffer_span(&object));
+            error = replace_mapping(buffer_string(&name), buffer_span(&object));
     }
     profile_free(&all);
     buffer_free(&name);
@@ -92,65 +72,35 @@ static struct raw_stamp new_stamp(const struct store *store)
     return (struct raw_stamp){now, now, store->job, store->unfinished};
 }
 
-static int replace(const char *path, const struct profile *profile, uint32_t format,
-                   const struct raw_stamp *stamp, bool keep_mapping)
+static int replace(const struct store *store, const struct draft *draft, const char *path,
+                   const struct profile *profile, const struct raw_stamp *stamp, bool keep_mapping)
 {
-    struct buffer bytes = {0}, temporary = {0};
-    int error = raw_write(profile, format, stamp, &bytes);
-    int fd = error ? error : file_write_temporary(path, buffer_span(&bytes), &temporary);
+    struct buffer bytes = {0};
+    int error = raw_write(profile, store->format, stamp, &bytes);
 
-    if (fd >= 0) {
-        close(fd);
-        error = write_mapping(path, profile, keep_mapping);
-        if (!error && rename(buffer_string(&temporary), path) < 0)
-            error = -errno;
-        if (error)
-            unlink(buffer_string(&temporary));
-    }
+    if (!error)
+        error = draft_write(draft, buffer_span(&bytes));
     buffer_free(&bytes);
-    buffer_free(&temporary);
-    return fd < 0 ? fd : error;
+    if (!error)
+        error = write_mapping(path, profile, keep_mapping);
+    if (!error && store->announce)
+        error = store->announce(draft, store->context);
+    return error ? error : draft_publish(draft, path);
 }
 
 int store_replace(const struct store *store, const char *path, const struct profile *total)
 {
     struct raw_stamp stamp = new_stamp(store);
+    struct draft draft;
     int error = file_make_parents(path);
 
-    return error ? error : replace(path, total, store->format, &stamp, false);
-}
-
-/* -EAGAIN if another process was first. */
-static int claim_name(const char *temporary, const char *path)
-{
-    if (renameat2(AT_FDCWD, temporary, AT_FDCWD, path, RENAME_NOREPLACE) == 0 ||
-        (errno != EEXIST && link(temporary, path) == 0))
-        return 0;
-    return errno == EEXIST ? -EAGAIN : -ENOLCK;
-}
-
-static int create(struct store *store, const char *path, const struct profile *total)
-{
-    struct buffer bytes = {0}, temporary = {0};
-    struct raw_stamp stamp = new_stamp(store);
-    int error = raw_write(total, store->format, &stamp, &bytes);
-    int fd = error ? error : file_write_temporary(path, buffer_span(&bytes), &temporary);
-
-    if (fd >= 0) {
-        error = try_lock(fd);
-        if (!error)
-            error = claim_name(buffer_string(&temporary), path);
-        unlink(buffer_string(&temporary));
-        /* The caller will write these counts again, so they must not stay. */
-        if (!error && (error = write_mapping(path, total, false)))
-            unlink(path);
-        close(fd);
-    }
-    if (fd >= 0 && !error)
-        store->joined_ns = stamp.created_ns;
-    buffer_free(&bytes);
-    buffer_free(&temporary);
-    return fd < 0 ? fd : error;
+    if (error)
+        return error;
+    error = draft_open(&draft, path, false);
+    if (!error)
+        error = replace(store, &draft, path, total, &stamp, false);
+    draft_close(&draft);
+    return error;
 }
 
 static bool is_of_this_run(const struct store *store, const struct raw_stamp *stamp)
@@ -160,11 +110,11 @@ static bool is_of_this_run(const struct store *store, const struct raw_stamp *st
 }
 
 /* Leaves `old` empty if the file is to be replaced. */
-static int read_kept(const struct store *store, int fd, uint64_t version, struct profile *old,
-                     struct raw_stamp *stamp, struct fault *fault)
+static int read_kept(const struct store *store, const char *path, uint64_t version,
+                     struct profile *old, struct raw_stamp *stamp, struct fault *fault)
 {
     struct buffer bytes = {0};
-    int error = file_read_all(fd, &bytes);
+    int error = read_present(path, &bytes);
     struct span rest = buffer_span(&bytes);
 
     if (!error && rest.size) {
@@ -185,34 +135,37 @@ static int read_kept(const struct store *store, int fd, uint64_t version, struct
     return error;
 }
 
-static int update(struct store *store, int fd, const char *path, struct profile *total,
-                  const struct profile *written, struct fault *fault)
+static int update(struct store *store, const struct draft *draft, const char *path,
+                  struct profile *total, const struct profile *written, struct fault *fault)
 {
-    struct raw_stamp stamp = new_stamp(store), old_stamp = {0};
+    struct raw_stamp stamp = new_stamp(store), old = {0};
     struct profile sum = {0};
-    int error = read_kept(store, fd, PROFILE_FLAGS(total->version) | store->format, &sum,
-                          &old_stamp, fault);
+    int error =
+        read_kept(store, path, PROFILE_FLAGS(total->version) | store->format, &sum, &old, fault);
+    bool kept = sum.version;
+    /* If the file was started afresh since we last wrote, it lacks what we wrote then. */
+    bool has_ours = store->joined_ns && old.created_ns == store->joined_ns;
+    /* Counts can be taken out of a sum again, but MC/DC bits only out of a file of our own. */
+    bool alone = !store->difference && (!kept || (has_ours && old.written_ns == store->alone_ns));
 
-    if (!error && !sum.version) {
-        error = replace(path, total, store->format, &stamp, false);
-    } else if (!error) {
-        /* If the file was started afresh since we last wrote, it lacks what we wrote then. */
-        bool has_ours = store->joined_ns && old_stamp.created_ns == store->joined_ns;
-
+    if (kept && old.created_ns)
+        stamp.created_ns = old.created_ns;
+    if (!error && !alone) {
         if (has_ours)
             profile_subtract(total, written);
         error = profile_add(&sum, total);
         if (has_ours)
             profile_restore(total, written);
-
-        if (old_stamp.created_ns)
-            stamp.created_ns = old_stamp.created_ns;
-        stamp.unfinished |= old_stamp.unfinished;
-        if (!error)
-            error = replace(path, &sum, store->format, &stamp, true);
+        stamp.unfinished += old.unfinished - (has_ours && store->marked && old.unfinished);
+        stamp.written_ns += stamp.written_ns == old.written_ns;
     }
     if (!error)
+        error = replace(store, draft, path, alone ? total : &sum, &stamp, !alone && kept);
+    if (!error) {
         store->joined_ns = stamp.created_ns;
+        store->alone_ns = alone ? stamp.written_ns : 0;
+        store->marked = store->unfinished;
+    }
     profile_free(&sum);
     return error;
 }
@@ -220,19 +173,14 @@ static int update(struct store *store, int fd, const char *path, struct profile 
 int store_add(struct store *store, const char *path, struct profile *total,
               const struct profile *written, struct fault *fault)
 {
+    struct draft draft;
     int error = file_make_parents(path);
 
     if (error)
         return error;
-    do {
-        int fd = open_locked(path);
-
-        if (fd >= 0) {
-            error = update(store, fd, path, total, written, fault);
-            close(fd);
-        } else {
-            error = fd == -ENOENT ? create(store, path, total) : fd;
-        }
-    } while (error == -EAGAIN);
+    error = draft_open(&draft, path, true);
+    if (!error)
+        error = update(store, &draft, path, total, written, fault);
+    draft_close(&draft);
     return error;
 }

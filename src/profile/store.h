@@ -1,6 +1,7 @@
 /* A profile on disk that several processes add to, with its mapping object beside it. */
 #pragma once
 
+#include "base/draft.h"
 #include "profile/profile.h"
 
 /* One process's dealings with one file. Zero it, then set the first fields. */
@@ -8,10 +9,17 @@ struct store {
     uint32_t format;     /* The raw version to write. */
     bool accumulate;     /* Add to earlier runs, not only to this one. */
     bool unfinished;     /* Mark the file: see struct raw_stamp. */
+    bool difference;     /* store_add() is given one (profile_subtract()), not a total. */
     uint64_t started_ns; /* When this run began. A file written since then belongs to it. */
     uint64_t job;        /* So does a file of the same job, unless this is 0. */
 
+    /* Optional: called with the written draft just before it is published. It may forbid that. */
+    int (*announce)(const struct draft *draft, void *context);
+    void *context;
+
     uint64_t joined_ns; /* The creation time of the file that holds our earlier writes. */
+    uint64_t alone_ns;  /* The time of our last write, if the file then held our counts alone. */
+    bool marked;        /* Our last write was unfinished. */
 };
 
 /*

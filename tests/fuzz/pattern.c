@@ -10,8 +10,8 @@ static const char *variable(struct span name)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    struct pattern_values values = {"triple", "/start", size & 1 ? "/asked" : NULL, "host", 1, 2,
-                                    variable};
+    struct pattern_values values = {"triple", "/start", size & 1 ? "/asked" : NULL, "host", 1,
+                                    2,        variable};
     char *pattern = strndup((const char *)data, size);
     struct buffer path = {0}, tagged = {0};
     bool accumulate;

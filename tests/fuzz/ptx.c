@@ -1,6 +1,6 @@
 /* PTX text, through both ways of rewriting it. */
-#include "ptx/instrument.h"
 #include "profile/unit.h"
+#include "ptx/instrument.h"
 #include "ptx/tune.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -4,8 +4,12 @@ extern char __start___llvm_prf_names[], __stop___llvm_prf_names[], __start___llv
     __stop___llvm_prf_cnts[], __start___llvm_prf_data[], __stop___llvm_prf_data[];
 const unsigned long long version = 10;
 const void *const __llvm_profile_sections[] = {
-    __start___llvm_prf_names, __stop___llvm_prf_names, __start___llvm_prf_cnts,
-    __stop___llvm_prf_cnts,   __start___llvm_prf_data, __stop___llvm_prf_data,
+    __start___llvm_prf_names,
+    __stop___llvm_prf_names,
+    __start___llvm_prf_cnts,
+    __stop___llvm_prf_cnts,
+    __start___llvm_prf_data,
+    __stop___llvm_prf_data,
     &version,
 };
 #endif

@@ -20,6 +20,10 @@ check_PROGRAMS += tests/unit/store
 TESTS += tests/unit/store
 tests_unit_store_LDADD = $(UNIT_LIBS)
 
+check_PROGRAMS += tests/unit/writers
+TESTS += tests/unit/writers
+tests_unit_writers_LDADD = $(UNIT_LIBS)
+
 check_PROGRAMS += tests/unit/image
 TESTS += tests/unit/image
 tests_unit_image_LDADD = $(UNIT_LIBS)

@@ -32,6 +32,7 @@ tests_drivers_cuda_lib_libcuda_so_1_SOURCES = \
 	tests/drivers/cuda/memory.c \
 	tests/drivers/cuda/module.c \
 	tests/drivers/cuda/openmp.c \
+	tests/drivers/cuda/shared.c \
 	tests/drivers/cuda/stream.c \
 	tests/drivers/cuda/work.c \
 	tests/drivers/cuda/work.h

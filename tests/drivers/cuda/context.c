@@ -88,6 +88,24 @@ CUresult cuCtxDestroy_v2(CUcontext context)
     return driver_leave(status);
 }
 
+CUresult cuCtxAttach(CUcontext *context, unsigned flags)
+{
+    CUresult status = ENTER(NEEDS_CONTEXT);
+
+    (void)flags;
+    if (!status)
+        (*context = context_current())->retained++;
+    return driver_leave(status);
+}
+
+CUresult cuCtxDetach(CUcontext context)
+{
+    CUresult status = ENTER(NEEDS_CONTEXT) ?: check_handle(context);
+    bool last = !status && context->retained-- == 0;
+
+    return driver_leave(status) ?: (last ? cuCtxDestroy_v2(context) : CUDA_SUCCESS);
+}
+
 CUresult cuCtxGetCurrent(CUcontext *context)
 {
     CUresult status = ENTER(NEEDS_INIT);

@@ -31,6 +31,8 @@ static void *reach(void *linked, const char *symbol)
     if (strcmp(route, "default") == 0)
         return dlsym(RTLD_DEFAULT, symbol);
     library = dlopen("libcuda.so.1", RTLD_NOW);
+    if (strcmp(route, "unseen") == 0) /* As the runtime does through its private tables. */
+        return ((__typeof__(&dlsym))dlvsym(RTLD_DEFAULT, "dlsym", "GLIBC_2.34"))(library, symbol);
     if (strcmp(route, "dlsym") == 0)
         return dlsym(library, symbol);
     snprintf(name, sizeof(name), "%.*s", (int)strcspn(symbol, "_"), symbol);
@@ -97,6 +99,17 @@ STEP(context)
 STEP(destroy)
 {
     return REACH(cuCtxDestroy)(state->contexts[number(value)]);
+}
+
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+STEP(attach)
+{
+    return REACH(cuCtxAttach)(&state->context, 0);
+}
+
+STEP(detach)
+{
+    return REACH(cuCtxDetach)(state->context);
 }
 
 STEP(release)
@@ -218,8 +231,8 @@ static int launch(struct state *state, const char *name, unsigned threads, unsig
                           : cuModuleGetFunction(&function, image->module, name);
 
     return (int)(status
-                     ?: cuLaunchKernel(function, 1, 1, 1, threads, 1, 1, 0, state->stream,
-                                       (void *[]){&argument}, NULL));
+                     ?: REACH(cuLaunchKernel)(function, 1, 1, 1, threads, 1, 1, 0, state->stream,
+                                              (void *[]){&argument}, NULL));
 }
 
 STEP(launch)
@@ -307,35 +320,15 @@ STEP(replay)
 }
 
 const struct step cuda_steps[] = {
-    ENTRY(route),
-    ENTRY(init),
-    ENTRY(create),
-    ENTRY(retain),
-    ENTRY(context),
-    ENTRY(destroy),
-    ENTRY(release),
-    ENTRY(reset),
-    ENTRY(current),
-    ENTRY(active),
-    ENTRY(image),
-    ENTRY(module),
-    ENTRY(module_ex),
-    ENTRY(module_fatbin),
-    ENTRY(library),
-    ENTRY(module_file),
-    ENTRY(library_file),
-    ENTRY(unload),
-    ENTRY(launch),
-    ENTRY(linger),
-    ENTRY(crash),
-    ENTRY(sync),
-    ENTRY(query),
-    ENTRY(find),
-    ENTRY(sum),
-    ENTRY(copy_too_much),
-    ENTRY(stream),
-    ENTRY(capture),
-    ENTRY(end_capture),
-    ENTRY(replay),
-    {0},
+    ENTRY(route),         ENTRY(init),    ENTRY(create),
+    ENTRY(retain),        ENTRY(context), ENTRY(destroy),
+    ENTRY(attach),        ENTRY(detach),  ENTRY(release),
+    ENTRY(reset),         ENTRY(current), ENTRY(active),
+    ENTRY(image),         ENTRY(module),  ENTRY(module_ex),
+    ENTRY(module_fatbin), ENTRY(library), ENTRY(module_file),
+    ENTRY(library_file),  ENTRY(unload),  ENTRY(launch),
+    ENTRY(linger),        ENTRY(crash),   ENTRY(sync),
+    ENTRY(query),         ENTRY(find),    ENTRY(sum),
+    ENTRY(copy_too_much), ENTRY(stream),  ENTRY(capture),
+    ENTRY(end_capture),   ENTRY(replay),  {0},
 };

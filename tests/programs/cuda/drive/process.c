@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../../../../include/gpuprof.h"
 #include "drive.h"
 
 STEP(exit)
@@ -130,24 +131,22 @@ STEP(atexit)
     return atexit(print_at_exit);
 }
 
+STEP(region)
+{
+    return gpuprof_reset() < 0;
+}
+
+STEP(dump)
+{
+    return gpuprof_dump() < 0;
+}
+
 const struct step process_steps[] = {
-    ENTRY(exit),
-    ENTRY(_exit),
-    ENTRY(quick_exit),
-    ENTRY(pthread_exit),
-    ENTRY(raise),
-    ENTRY(exec),
-    ENTRY(system),
-    ENTRY(vfork),
-    ENTRY(wait),
-    ENTRY(sleep),
-    ENTRY(await),
-    ENTRY(say),
-    ENTRY(chdir),
-    ENTRY(clearenv),
-    ENTRY(close),
-    ENTRY(open),
-    ENTRY(usage),
-    ENTRY(atexit),
-    {0},
+    ENTRY(region),   ENTRY(dump),       ENTRY(exit),
+    ENTRY(_exit),    ENTRY(quick_exit), ENTRY(pthread_exit),
+    ENTRY(raise),    ENTRY(exec),       ENTRY(system),
+    ENTRY(vfork),    ENTRY(wait),       ENTRY(sleep),
+    ENTRY(await),    ENTRY(say),        ENTRY(chdir),
+    ENTRY(clearenv), ENTRY(close),      ENTRY(open),
+    ENTRY(usage),    ENTRY(atexit),     {0},
 };

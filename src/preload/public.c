@@ -1,0 +1,27 @@
+/* What gpuprof.h looks up. Compiled programs hold these names, so they never change. */
+#include "core/core.h"
+
+__attribute__((visibility("default"))) int gpuprof_library_reset(void);
+__attribute__((visibility("default"))) int gpuprof_library_dump(void);
+
+static int call(bool (*action)(void))
+{
+    struct hook_frame frame;
+    bool done;
+
+    if (!core_enter(&frame))
+        return -1;
+    done = action();
+    core_leave(&frame);
+    return done ? 1 : -1;
+}
+
+int gpuprof_library_reset(void)
+{
+    return call(core_reset);
+}
+
+int gpuprof_library_dump(void)
+{
+    return call(core_dump);
+}

@@ -1,0 +1,60 @@
+# shellcheck shell=sh disable=SC2034,SC2086
+# For tests of programs that end badly: . "${0%/*}/../lib/safety.sh"
+
+# shellcheck source=tests/lib/cuda.sh
+. "${0%/*}/../lib/cuda.sh"
+
+trouble=$cache/trouble/trouble.so
+regions=$cache/regions
+# shellcheck disable=SC3045 # Every shell that runs on Linux has it.
+ulimit -c 0
+
+build_trouble() {
+    cc -O1 -D_GNU_SOURCE -Wall -Wextra -Werror -shared -fPIC "$programs/hosts/trouble.c" -o trouble.so
+}
+
+build_regions() {
+    set -- -I"$top/include" "$programs/regions.cu"
+    # shellcheck disable=SC2046
+    cuda_cc 22 -O2 $(only_for device mcdc) -c "$@" -o app.o
+    $clang app.o $cudart -o shared
+    $clang app.o "$cuda/lib64/libcudart_static.a" -ldl -lrt -pthread -o static.gpu
+    cp shared static.standin
+    "$cuda/bin/nvcc" -arch="$architectures" -lineinfo -cudart shared "$@" -o plain
+    rm app.o
+}
+
+# The line that a shell adds when a command dies of a signal is not the command's.
+own_messages() {
+    grep '^gpuprof' "$err" >"$err.own" || true
+    mv "$err.own" "$err"
+}
+
+# expect_mark finished|unfinished [PROFILE]
+expect_mark() {
+    gpuprof inspect "${2:-$profile}" >"$scratch/inspected"
+    if grep -q ', unfinished' "$scratch/inspected"; then mark=unfinished; else mark=finished; fi
+    expect_equal $mark "$1" "the mark of ${2:-$profile}"
+}
+
+# eventually COMMAND...: it succeeds within a minute.
+eventually() {
+    eventually_tries=0
+    until ("$@") >"$scratch/eventually" 2>&1; do
+        [ $((eventually_tries += 1)) -lt 600 ] || fail "never true: $*: $(cat "$scratch/eventually")"
+        sleep 0.1
+    done
+}
+
+# start COMMAND...: in the background, as $started. Such a command would otherwise ignore SIGINT.
+start() {
+    env --default-signal=INT "$@" >"$out" 2>"$err" &
+    started=$!
+}
+
+# finish STATUS: the started command ends with it.
+finish() {
+    finish_status=0
+    wait $started || finish_status=$?
+    expect_equal $finish_status "$1" "the status (with '$(cat "$err")')"
+}

@@ -1,0 +1,15 @@
+EXTRA_DIST += tests/fuzz $(SAFETY_TESTS)
+
+SAFETY_TESTS = \
+	tests/fuzz/fuzz.sh \
+	tests/safety/contracts.sh \
+	tests/safety/many-processes.sh \
+	tests/safety/regions.sh \
+	tests/safety/rescue-processes.sh \
+	tests/safety/rescue.sh \
+	tests/safety/snapshots.sh \
+	tests/safety/writes.sh
+
+if HAVE_CUDA
+TESTS += $(SAFETY_TESTS)
+endif
