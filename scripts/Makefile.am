@@ -8,7 +8,8 @@ EXTRA_DIST += \
 	scripts/example \
 	scripts/gpuprof-exec \
 	scripts/lint \
-	scripts/packages
+	scripts/packages \
+	scripts/sanitize
 
 cmakedir = $(datadir)/cmake/gpuprof
 completiondir = $(datadir)/bash-completion/completions

@@ -161,8 +161,10 @@ bool elf_symbol_bytes(const struct elf_file *file, const struct elf_symbol *symb
 
 static bool reach(uint64_t *end, uint64_t offset, uint64_t size)
 {
-    if (offset > LIMIT_IMAGE_SIZE || size > LIMIT_IMAGE_SIZE - offset)
+    if (offset > LIMIT_IMAGE_SIZE || size > LIMIT_IMAGE_SIZE - offset) {
+        *end = UINT64_MAX;
         return false;
+    }
     if (*end < offset + size)
         *end = offset + size;
     return true;
@@ -199,7 +201,10 @@ int elf_measure(const void *start, struct span *bytes, struct fault *fault)
         return error;
     if (!reach(&end, header.e_phoff, (uint64_t)header.e_phnum * header.e_phentsize) ||
         !measure_sections(start, &header, &end) || !memory_readable(start, end))
-        return fault_set(fault, EINVAL, "it is cut short, or its ELF headers are damaged");
+        return end > LIMIT_IMAGE_SIZE
+                   ? fault_set(fault, EFBIG, "its ELF headers reach past the limit of %u MiB",
+                               (unsigned)(LIMIT_IMAGE_SIZE / MIB))
+                   : fault_set(fault, EINVAL, "it is cut short, or its ELF headers are damaged");
     *bytes = span_of(start, end);
     return 0;
 }

@@ -135,8 +135,10 @@ int fatbin_extract(const struct fatbin_entry *entry, struct buffer *storage, str
     *image = (struct image){.format = entry->format, .triple = TRIPLE_NVPTX};
     snprintf(image->architecture, sizeof(image->architecture), "sm_%u%.1s", entry->architecture,
              &entry->variant);
-    if (entry->payload.size > LIMIT_IMAGE_SIZE ||
-        (entry->unchecked && !memory_readable(entry->payload.data, entry->payload.size)))
+    if (entry->payload.size > LIMIT_IMAGE_SIZE)
+        return fault_set(fault, EFBIG, "an entry of its fat binary is past the limit of %u MiB",
+                         (unsigned)(LIMIT_IMAGE_SIZE / MIB));
+    if (entry->unchecked && !memory_readable(entry->payload.data, entry->payload.size))
         return cut_short(fault);
 
     if (entry->flags & (FLAG_LZ4 | FLAG_ZSTD)) {

@@ -4,7 +4,7 @@
 
 # drive[-SANITIZER]
 build_drive() {
-    compiler=cc
+    compiler="cc ${GPUPROF_TEST_CFLAGS:-}"
     [ $# = 0 ] || compiler="clang-22 -fsanitize=$1"
     require "${compiler%% *}"
     $compiler -O1 -D_GNU_SOURCE -Wall -Wextra -Werror -isystem "$cuda/include" "$programs"/drive/*.c \

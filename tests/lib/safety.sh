@@ -17,10 +17,11 @@ build_regions() {
     set -- -I"$top/include" "$programs/regions.cu"
     # shellcheck disable=SC2046
     cuda_cc 22 -O2 $(only_for device mcdc) -c "$@" -o app.o
-    $clang app.o $cudart -o shared
-    $clang app.o "$cuda/lib64/libcudart_static.a" -ldl -lrt -pthread -o static.gpu
+    c++ ${GPUPROF_TEST_CFLAGS:-} app.o $cudart -o shared
+    c++ app.o "$cuda/lib64/libcudart_static.a" -ldl -lrt -pthread -o static.gpu
     cp shared static.standin
-    "$cuda/bin/nvcc" -arch="$architectures" -lineinfo -cudart shared "$@" -o plain
+    "$cuda/bin/nvcc" -arch="$architectures" -lineinfo -c "$@" -o app.o
+    c++ ${GPUPROF_TEST_CFLAGS:-} app.o $cudart -o plain
     rm app.o
 }
 

@@ -4,6 +4,7 @@ OFFLOAD_TESTS = \
 	tests/offload/amd-layouts.sh \
 	tests/offload/containers.sh \
 	tests/offload/hip-build.sh \
+	tests/offload/endings.sh \
 	tests/offload/hip-teardown.sh \
 	tests/offload/hsa-runtime.sh \
 	tests/offload/openmp-build.sh \

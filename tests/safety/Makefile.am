@@ -1,7 +1,9 @@
-EXTRA_DIST += tests/fuzz $(SAFETY_TESTS)
+EXTRA_DIST += tests/fuzz tests/safety/exports tests/safety/library.sh $(SAFETY_TESTS)
+TESTS += tests/safety/library.sh
 
 SAFETY_TESTS = \
 	tests/fuzz/fuzz.sh \
+	tests/safety/aarch64.sh \
 	tests/safety/contracts.sh \
 	tests/safety/many-processes.sh \
 	tests/safety/regions.sh \

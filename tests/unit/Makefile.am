@@ -28,6 +28,10 @@ check_PROGRAMS += tests/unit/image
 TESTS += tests/unit/image
 tests_unit_image_LDADD = $(UNIT_LIBS)
 
+check_PROGRAMS += tests/unit/limits
+TESTS += tests/unit/limits
+tests_unit_limits_LDADD = src/libcore.la $(UNIT_LIBS)
+
 check_PROGRAMS += tests/unit/core
 TESTS += tests/unit/core
 tests_unit_core_LDADD = src/libcore.la $(UNIT_LIBS)

@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <err.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -179,6 +180,11 @@ static void exit_quickly(const char *unused)
     quick_exit(5);
 }
 
+static void raise_signal(const char *number)
+{
+    raise((int)strtol(number, NULL, 10));
+}
+
 /* The child goes on with the steps. When it has ended, the parent does them too. */
 static void fork_and_repeat(const char *unused)
 {
@@ -216,6 +222,7 @@ static const struct step {
     {"close", close_plugin},
     {"exit-on-thread", exit_on_thread},
     {"quick-exit", exit_quickly},
+    {"raise=", raise_signal},
     {"fork", fork_and_repeat},
     {"system=", run_shell},
 };

@@ -4,6 +4,7 @@
  * then in both processes.
  */
 #include <omp.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -53,6 +54,8 @@ int main(int argc, char **argv)
         for (int device = 1; device < omp_get_num_devices(); device++)
             failed |= run(device);
         printf("%d\n", omp_get_num_devices());
+    } else if (strcmp(mode, "terminate") == 0) {
+        raise(SIGTERM);
     } else if (strcmp(mode, "fork") == 0) {
         if (fork())
             wait(&failed);
