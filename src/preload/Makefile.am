@@ -1,11 +1,13 @@
 # Everything is hidden but the hooks. There is no version script: named versions disable them.
+# -z noseparate-code: two mappings in place of four, in every process that starts.
 # -z nodelete: runtimes dlclose their tools, and our exit handlers must stay.
 noinst_LTLIBRARIES += lib/libgpuprof.la
 lib_libgpuprof_la_SOURCES = src/preload/dlsym.c src/preload/dlsym_stub.S \
 	src/preload/public.c src/preload/start.c
 lib_libgpuprof_la_LIBADD = $(BACK_ENDS) src/libcore.la src/libcommon.la
-lib_libgpuprof_la_LDFLAGS = $(AM_LDFLAGS) -avoid-version -rpath /nowhere -Wl,-z,nodelete
 include_HEADERS = include/gpuprof.h
+lib_libgpuprof_la_LDFLAGS = $(AM_LDFLAGS) -avoid-version -rpath /nowhere -Wl,-z,nodelete \
+	-Wl,-z,noseparate-code
 
 all-local: lib/libgpuprof.so
 lib/libgpuprof.so: lib/libgpuprof.la

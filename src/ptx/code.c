@@ -146,19 +146,30 @@ void code_opposite_guard(struct emitter *emitter, const struct statement *statem
     code_put(emitter, " ");
 }
 
+/* ptxas makes four instructions of a guarded 64-bit addition, and three of this. */
+static void put_guarded_whole(struct emitter *emitter, const struct probe *probe)
+{
+    struct lexer guard = {emitter->module->text, probe->statement->start + 1};
+    uint32_t negated = lexer_accept(&guard, '!');
+
+    code_put(emitter, "{.reg .b64 %gp_v;selp.u64 %gp_v,#,#,", !negated, negated);
+    buffer_append_span(&emitter->edits.text, lexer_text(&guard, lexer_next(&guard)));
+    code_put(emitter, ";add.u64 %gp?_#,%gp?_#,%gp_v;}\n", probe->slot, probe->slot);
+}
+
 void code_raise(struct emitter *emitter, const struct probe *probe)
 {
-    const struct statement *guarded = probe->statement;
     uint32_t name = probe->slot - probe->field;
 
     if (probe->kind == PROBE_GRID) {
         put_grid(emitter, probe->slot);
     } else if (!probe->bits) {
         put_update(emitter, probe);
+    } else if (probe->statement && is_whole(probe)) {
+        put_guarded_whole(emitter, probe);
     } else {
-        if (guarded)
-            buffer_append(&emitter->edits.text, emitter->module->text.data + guarded->start,
-                          guarded->opcode - guarded->start);
+        if (probe->statement)
+            buffer_append_span(&emitter->edits.text, ptx_guard(emitter->module, probe->statement));
         code_put(emitter, "add.u# %gp?_#,%gp?_#,#;\n", is_whole(probe) ? 64 : 32, name, name,
                  1U << probe->field * probe->bits);
     }

@@ -8,16 +8,15 @@
 #include <stdlib.h>
 
 #include "ptx/probe.h"
-#define KNOB(n, d) (getenv(n) ? (unsigned)atoi(getenv(n)) : d)
 
 /* Registers for loops, at any one point. */
-#define BUDGET KNOB("GP_HELD", 24)
+#define BUDGET 24
 /* Loops that need so few in all may as well wait for the function's end, and share one update. */
-#define BUDGET_TO_THE_END KNOB("GP_END", 8)
+#define BUDGET_TO_THE_END 8
 /* Registers for what is in no loop. */
-#define BUDGET_OUTSIDE_LOOPS KNOB("GP_FIELDS", 6)
+#define BUDGET_OUTSIDE_LOOPS 6
 /* With this many probes, fields repay the few instructions that keep them from overflowing. */
-#define FEWEST_FIELDS_IN_LOOP KNOB("GP_NARROW", 4)
+#define FEWEST_FIELDS_IN_LOOP 4
 /* Each way out of the function gets its own copy of the flush. */
 #define MOST_ENDS 8
 
@@ -68,7 +67,7 @@ static unsigned bits_for(const struct holder *holder, uint32_t loop)
         return 6;
     return count < FEWEST_FIELDS_IN_LOOP ? WHOLE_COUNTER_BITS
            : count <= 8                  ? 16
-           : count <= 24                 ? 10
+           : count <= 42                 ? 10
                                          : 8;
 }
 

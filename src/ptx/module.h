@@ -92,6 +92,13 @@ struct span ptx_opcode(const struct ptx_module *module, const struct statement *
 /* What a call calls: a function's name, or a register. */
 struct span ptx_callee(const struct ptx_module *module, const struct statement *call);
 
+/* Such as "@!%p ". */
+static inline struct span ptx_guard(const struct ptx_module *module,
+                                    const struct statement *statement)
+{
+    return span_of(module->text.data + statement->start, statement->opcode - statement->start);
+}
+
 static inline bool statement_is_instruction(const struct statement *statement)
 {
     return statement->kind >= STATEMENT_PLAIN && !statement->removed;

@@ -6,11 +6,14 @@
 #include "ptx/rewrite.h"
 
 #define ID_SIZE 16
+/* How many statements back to look for an increment with the same guard. */
+#define TWIN_DISTANCE 32
 
 struct increment {
     const struct statement *statement;
     uint32_t counter;
     int32_t step;
+    struct term passes; /* Of one with a guard. */
 };
 
 struct tuner {
@@ -77,11 +80,55 @@ static uint32_t block_of(const struct rewrite *rewrite, const struct statement *
                                         rewrite->flow.function->first_statement];
 }
 
-static void add_increment(struct rewrite *rewrite, const struct increment *increment,
-                          struct term passes)
+/* An instruction's results come before its first comma. */
+static bool may_set(const struct ptx_module *module, const struct statement *statement,
+                    struct span predicate)
 {
-    passes.factor *= increment->step;
-    plan_add(&rewrite->plan, plan_counter(increment->counter), passes);
+    struct lexer operands;
+    struct token token;
+
+    ptx_opcode(module, statement, &operands);
+    while ((token = lexer_next(&operands)).kind != ',' && token.kind != TOKEN_END)
+        if (span_equal(lexer_text(&operands, token), predicate))
+            return true;
+    return false;
+}
+
+/* One condition often serves several selects, each with its own counter. */
+static const struct increment *find_twin(const struct tuner *tuner,
+                                         const struct increment *increment)
+{
+    const struct rewrite *rewrite = &tuner->rewrite;
+    const struct statement *own = increment->statement, *at = own;
+    struct lexer guard = {rewrite->module.text, own->start + 1};
+    struct span predicate;
+
+    lexer_accept(&guard, '!');
+    predicate = lexer_text(&guard, lexer_next(&guard));
+    while (increment > tuner->increments.items && own - --at < TWIN_DISTANCE &&
+           at->scope == own->scope && block_of(rewrite, at) == block_of(rewrite, own) &&
+           !may_set(&rewrite->module, at, predicate)) {
+        if (at == increment[-1].statement &&
+            span_equal(ptx_guard(&rewrite->module, (--increment)->statement),
+                       ptx_guard(&rewrite->module, own)))
+            return increment;
+    }
+    return NULL;
+}
+
+static void want_increment(struct tuner *tuner, struct increment *increment)
+{
+    struct rewrite *rewrite = &tuner->rewrite;
+    struct probe probe = {.arc = block_of(rewrite, increment->statement),
+                          .statement = increment->statement};
+    const struct increment *twin;
+
+    if (!statement_is_guarded(increment->statement)) {
+        rewrite->probes.wanted.items[probe.arc] = true;
+        return;
+    }
+    twin = find_twin(tuner, increment);
+    increment->passes = twin ? twin->passes : probes_add(&rewrite->probes, probe, &rewrite->plan);
 }
 
 static int tune_function(struct tuner *tuner, const struct function *function)
@@ -89,27 +136,22 @@ static int tune_function(struct tuner *tuner, const struct function *function)
     struct rewrite *rewrite = &tuner->rewrite;
     int error = find_increments(tuner, function);
 
-    if (error || !tuner->increments.count || (error = rewrite_begin_function(rewrite, function)))
+    if (!error && tuner->increments.count)
+        error = rewrite_begin_function(rewrite, function);
+    if (error || !tuner->increments.count)
         return error;
-    for (size_t i = 0; i < tuner->increments.count; i++) {
-        const struct increment *increment = &tuner->increments.items[i];
-        struct probe probe = {
-            .arc = block_of(rewrite, increment->statement),
-            .statement = increment->statement,
-        };
-
-        if (statement_is_guarded(increment->statement))
-            add_increment(rewrite, increment, probes_add(&rewrite->probes, probe, &rewrite->plan));
-        else
-            rewrite->probes.wanted.items[probe.arc] = true;
-    }
+    for (size_t i = 0; i < tuner->increments.count; i++)
+        want_increment(tuner, &tuner->increments.items[i]);
     error = rewrite_count_function(rewrite);
     for (size_t i = 0; !error && i < tuner->increments.count; i++) {
         const struct increment *increment = &tuner->increments.items[i];
+        struct term passes =
+            statement_is_guarded(increment->statement)
+                ? increment->passes
+                : rewrite->probes.terms.items[block_of(rewrite, increment->statement)];
 
-        if (!statement_is_guarded(increment->statement))
-            add_increment(rewrite, increment,
-                          rewrite->probes.terms.items[block_of(rewrite, increment->statement)]);
+        passes.factor *= increment->step;
+        plan_add(&rewrite->plan, plan_counter(increment->counter), passes);
     }
     return error;
 }

@@ -43,6 +43,10 @@ static void put_counters(struct generator *generator, unsigned line, bool bare)
     if (generator->counters == RANDOM_SOME_COUNTERS && some % 3 == 0 && !bare)
         buffer_printf(generator->out, "@%s%%p %s+%u], 1;\n", some ? "!" : "", counts,
                       8 * (RANDOM_LINES + line));
+    /* The same guard again, at times with a new value. */
+    if (generator->counters == RANDOM_SOME_COUNTERS && some == 0 && !bare)
+        buffer_printf(generator->out, "%s@%%p %s+%u], 2;\n", step == 1 ? "not.pred %p,%p; " : "",
+                      counts, 8 * line);
 }
 
 static void put_call(struct generator *generator)
