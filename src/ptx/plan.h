@@ -8,7 +8,7 @@
 #include "devlib/layout.h"
 
 /* For one unit. An image is one whole module, or is linked from many relocatable ones. */
-#define PLAN_SHARD_BUDGET (16 * MIB)
+#define PLAN_SHARD_BUDGET (8 * MIB)
 #define PLAN_RELOCATABLE_SHARD_BUDGET (MIB / 2)
 
 /* `factor` times a value. Values get their final numbers in plan_finish(). A zeroed term is 0. */

@@ -146,7 +146,7 @@ START_TEST(shards_keep_to_their_budget)
     ck_assert_int_eq(instrument(buffer_string(&text)), 0);
     plan = plan_of_result();
     ck_assert_uint_gt(plan.shard_count, 1);
-    ck_assert_uint_le((plan.shard_count - 1) * (uint64_t)plan.shard_stride * 8, 16 * MIB);
+    ck_assert_uint_le((plan.shard_count - 1) * (uint64_t)plan.shard_stride * 8, 8 * MIB);
     buffer_free(&text);
 }
 END_TEST
