@@ -160,13 +160,14 @@ static int ask_identity(struct build *build, struct listing *listing)
 int build_plan(struct build *build)
 {
     const struct command *driver = &build->arguments.driver;
-    const char *terminal = getenv("TERM");
     struct command query = {0};
     int status = make_folder(build);
+    bool plain = getenv("NO_COLOR");
+    const char *terminal = getenv("TERM");
 
     command_add_all(&query, driver->words.items[0], "-###", NULL);
     /* The driver would see that its output is ours, and not a terminal. */
-    if (isatty(STDERR_FILENO) && terminal && strcmp(terminal, "dumb") != 0 && !getenv("NO_COLOR"))
+    if (isatty(STDERR_FILENO) && terminal && strcmp(terminal, "dumb") != 0 && !plain)
         command_add(&query, "-fcolor-diagnostics");
     for (size_t i = 1; i < driver->words.count; i++)
         command_add(&query, driver->words.items[i]);

@@ -98,7 +98,7 @@ static bool build_increment(struct coder *coder, LLVMValueRef counter, LLVMValue
         guard = llvm.LLVMBuildICmp(coder->builder, LLVMIntNE, step, llvm.LLVMConstNull(coder->word),
                                    "");
     snprintf(text, sizeof(text), PTX_INCREMENT_FORMAT, guard ? "@$0 " : "", coder->packer->id,
-             (unsigned long long)(array->offset + offset),
+             (unsigned long long)array->offset + offset,
              constant ? llvm.LLVMConstIntGetZExtValue(step) : 1);
     build_assembly(coder, llvm.LLVMVoidTypeInContext(coder->packer->context), text,
                    guard ? "b" : "", guard, MEMORY_INACCESSIBLE_ONLY);

@@ -130,7 +130,7 @@ static int attempt(struct job *job, struct buffer *image)
         error = rewrite_input(job, &job->original.inputs.items[i], &rewritten);
     if (!error && rewritten.incomplete)
         error = -ENOMEM;
-    if (!error && !job->units.count)
+    if (!error && (!job->units.count || !rewritten.inputs.count))
         error = -ECANCELED;
 
     if (!error && job->request.options.relocatable) {

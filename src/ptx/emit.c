@@ -188,8 +188,9 @@ static void put_actions_on_arcs(struct placer *placer)
 {
     struct action *actions = placer->actions.items;
 
-    if (actions)
-        qsort(actions, placer->actions.count, sizeof(*actions), by_arc);
+    if (!actions)
+        return;
+    qsort(actions, placer->actions.count, sizeof(*actions), by_arc);
     for (size_t first = 0, end; first < placer->actions.count; first = end) {
         for (end = first; end < placer->actions.count && actions[end].arc == actions[first].arc;)
             end++;

@@ -1,4 +1,4 @@
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2034
 # For tests of --instrument: . "${0%/*}/../lib/instrument.sh"
 
 # shellcheck source=tests/lib/cuda.sh
