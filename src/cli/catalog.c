@@ -358,7 +358,7 @@ void catalog_add(struct catalog *catalog, enum side side, const struct profile *
             *(!batch    ? &function->built
               : counted ? &function->profiled
                         : &function->refused) |= side;
-            if (counted && candidate->record)
+            if (batch && counted && candidate->record)
                 add_counts(function, &batch->counts, &join.records, candidate->record,
                            candidate->full_name);
         }

@@ -18,7 +18,8 @@ CLI_CUDA_TESTS = \
 	tests/cli/inspect.sh \
 	tests/cli/instrumented.sh \
 	tests/cli/make.sh \
-	tests/cli/pgo.sh
+	tests/cli/pgo.sh \
+	tests/cli/readme.sh
 
 if HAVE_CUDA
 TESTS += $(CLI_CUDA_TESTS)
