@@ -126,8 +126,8 @@ int process_find_program(const char *name, struct buffer *path)
         if (path->failed || is_program(buffer_string(path) + before))
             return buffer_status(path);
         buffer_truncate(path, before);
-        at += size;
-        if (!*at)
+        at = strchr(at, ':');
+        if (!at)
             return -ENOENT;
     }
 }

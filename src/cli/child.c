@@ -57,13 +57,23 @@ int child_start(struct child *child, char **argv)
     return !error ? 0 : error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 
-/* A terminal's signals reach the command anyway, and the kernel's others are about us. */
+/*
+ * Of the kernel's signals, a terminal's reach the command anyway and most others are about us. But
+ * a hang-up goes to the session's leader alone, and an alarm that we inherited was the command's.
+ */
+static bool is_for_command(const struct signalfd_siginfo *info)
+{
+    if (info->ssi_code <= 0)
+        return info->ssi_pid != (uint32_t)getpid();
+    return info->ssi_signo == SIGALRM || (info->ssi_signo == SIGHUP && getsid(0) == getpid());
+}
+
 bool child_check(struct child *child)
 {
     struct signalfd_siginfo info;
 
     while (child->pid && read(child->events, &info, sizeof(info)) > 0)
-        if (info.ssi_code <= 0 && info.ssi_pid != (uint32_t)getpid())
+        if (is_for_command(&info))
             kill(child->pid, (int)info.ssi_signo);
     if (child->pid && waitpid(child->pid, &child->status, WNOHANG))
         child->pid = 0;

@@ -40,8 +40,8 @@ seed_bundle() {
 # The tuner wants what gpuprof-cc's first stage leaves: a plain increment in each block.
 seed_ptx() {
     "$cuda/bin/nvcc" -arch=sm_90 -lineinfo -ptx "$programs/work.cu" -o work.ptx
-    "$cuda/bin/nvcc" -arch=sm_90 -G -ptx "$programs/tiny.cu" -o tiny.ptx
-    for plain in work tiny; do
+    "$cuda/bin/nvcc" -arch=sm_90 -G -ptx "$programs/work.cu" -o debug.ptx
+    for plain in work debug; do
         awk -v counts=__gpuprof_counts_0123456789abcdef '{ print }
             /^\.address_size/ { print ".weak .global .align 8 .b8 " counts "[512];" }
             /^\$L__BB.*:$/ { print "red.global.add.u64 [" counts "+" 8 * (n++ % 64) "], 1;" }' \
@@ -69,8 +69,8 @@ seed_profraw() {
 }
 
 seed_pattern() {
-    printf '%s' 'a/%p-%h/%4m.profraw' >1
-    printf '%s' '%t/%q{RANK}%c%b%%x' >2
+    printf '%s' 'a/%p-%h/%4m.profraw' >first
+    printf '%s' '%t/%q{RANK}%c%b%%x' >second
 }
 
 need drive images-22-frontend

@@ -35,7 +35,6 @@ cmp "$profile" "$scratch/old"
 expect_files "$profile" "$mapping"
 
 step "links planted at the drafts' names are not followed"
-rm "$mapping"
 run 137 env LD_PRELOAD="$trouble:$shim" KILL_AT=2 "$@"
 drafts=$(find . -name '.gpuprof*')
 expect_equal "$(echo "$drafts" | wc -l)" 2 "the number of drafts"
