@@ -208,8 +208,12 @@ static void read_all_or_give_up(void)
     struct timespec deadline = clock_timespec(clock_wall_ns() + BUSY_READ_NS);
     pthread_t thread;
 
-    if (!core_start_thread(&thread, read_all) && pthread_timedjoin_np(thread, NULL, &deadline))
+    if (!core_start_thread(&thread, read_all) && pthread_timedjoin_np(thread, NULL, &deadline)) {
         pthread_detach(thread);
+        registry_abandon();
+        core_skip("the CUDA code not yet read", "the driver blocks until the kernel ends; "
+                                                "--interval or --rescue would keep its counts");
+    }
 }
 
 static void collect_all(bool wait)

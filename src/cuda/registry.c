@@ -323,13 +323,20 @@ struct instance *registry_instance(struct module *module, struct context *contex
     return instance;
 }
 
+static atomic_bool abandoned;
+
+void registry_abandon(void)
+{
+    abandoned = true;
+}
+
 bool registry_close(struct pinnable *use)
 {
     uint64_t start = clock_steady_ns(), deadline = core_deadline() + READER_PATIENCE_NS;
     bool sole;
 
     lock();
-    if (use->closed) { /* Another teardown is waiting for our pin. */
+    if (use->closed || abandoned) { /* Another teardown is waiting for our pin. */
         unlock();
         return false;
     }

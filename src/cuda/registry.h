@@ -81,6 +81,8 @@ void registry_set_footing(struct module *module, const struct context *context,
 /* Trades the caller's pin for sole use. False, leaving it pinned, if others keep theirs too long.
  */
 bool registry_close(struct pinnable *use);
+/* A reader will never let go, so from now on registry_close() fails at once. */
+void registry_abandon(void);
 /* The teardown did not happen. */
 void registry_reopen(struct pinnable *use);
 /* It did. These take a closed record. */

@@ -5,6 +5,7 @@
 . "${0%/*}/../lib/cuda.sh"
 
 sources=$top/tests/programs/instrument
+# shellcheck disable=SC2034 # The tests use it.
 built=$cache/nvcc
 
 with_nvcc() {

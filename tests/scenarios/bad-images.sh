@@ -52,7 +52,7 @@ refused() {
 for form in cubin fatbin zstd.fatbin; do
     size=$(wc -c <"$images/work.$form")
     step "$form, cut short at an unmapped page"
-    for kept in 8 24 64 $((size / 16 * 8)) $((size - 96)); do
+    for kept in 8 24 64 $((size / 2 & ~7)) $((size - 96)); do
         head -c $kept "$images/work.$form" >"$bad/image"
         refused
     done

@@ -35,6 +35,20 @@ profiled 5 GPUPROF_WAIT=0.3 drive init create module="$image" launch sync linger
 expect_message "running"
 expect_launches 1
 
+step "a library that was never used cannot be read past such a kernel: the loss is named"
+run 0 env GPUPROF_WAIT=0.3 LD_PRELOAD="$shim:$apps/shared.so" timeout 18 "$apps/shared" lph
+grep -q "skipped .*not yet read" "$err" || expect_launches 1
+case $([ ! -e "$profile" ] || counts "$profile" work) in
+"" | "0 0 0" | "40 240 80") ;;
+*) fail "a wrong count" ;;
+esac
+
+step "with --interval it can"
+run 0 env GPUPROF_WAIT=0.3 GPUPROF_INTERVAL=1000 LD_PRELOAD="$shim:$apps/shared.so" \
+    timeout 18 "$apps/shared" lph
+expect_message "running"
+expect_launches 1
+
 step "quick_exit, and pthread_exit from main"
 ends 9 launch quick_exit=9
 # The real driver's own threads would keep such a process alive, so a worker ends it.
@@ -48,11 +62,17 @@ for ending in _exit=4 "exec=exit 4"; do
     [ ! -e "$profile" ] || expect_launches 1
 done
 
+step "--strict tells of that loss"
+run 1 gpuprof-exec --strict -o . drive init create module="$image" launch sync _exit=0
+expect_message .
+
 step "Python's workers"
 for method in spawn fork forkserver; do
     rm -f "$profile"
     undisturbed 0 python3 -B "$programs/hosts/workers.py" $method "$image"
     expect_equal "$(cat "$out")" "[0, 0, 0]"
     # Forked workers leave through _exit.
-    [ $method != spawn ] && [ ! -e "$profile" ] || expect_launches 3
+    if [ $method = spawn ] || [ -e "$profile" ]; then
+        expect_launches 3
+    fi
 done

@@ -19,7 +19,7 @@ check_outcome() {
     saved=0
     if [ -e "$profile" ]; then
         saved=$(($(counts "$profile" work | cut -d' ' -f1) / 40))
-        [ $saved -gt 0 ] && [ $saved -le 7 ] || fail "$1: a profile of $saved launches"
+        [ $((saved > 0 && saved <= 7)) = 1 ] || fail "$1: a profile of $saved launches"
         expect_launches $saved
     fi
     echo "$1: $saved launches saved. $(cat "$err")"

@@ -22,6 +22,8 @@ extern "C" void run_steps(const char *steps)
             WORK<<<1, 40, 0, stream>>>(6);
         } else if (*steps == 'w') {
             linger<<<1, 1, 0, stream>>>(300);
+        } else if (*steps == 'h') {
+            linger<<<1, 1, 0, stream>>>(100000);
         } else if (*steps == 'n') {
             check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
         } else if (*steps == 'r') {
