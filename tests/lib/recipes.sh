@@ -61,12 +61,13 @@ build_apps() {
     cuda_cc 22 -O2 $(only_for device frontend) -c "$programs/app.cu" -o app.o
     cuda_cc 22 -O2 $(only_for device frontend) -DPLUGIN -fPIC -c "$programs/app.cu" -o plugin.o
     cc -fPIC -c "$programs/hosts/constructor.c"
-    $clang app.o $cudart -o shared
-    $clang -shared plugin.o constructor.o $cudart -o shared.so
+    linker="c++ ${GPUPROF_TEST_CFLAGS:-}"
+    $linker app.o $cudart -o shared
+    $linker -shared plugin.o constructor.o $cudart -o shared.so
     for runtime in "gpu $cuda/lib64" "standin $standin"; do
         set -- "${runtime%% *}" "${runtime#* }/libcudart_static.a"
-        $clang app.o "$2" -ldl -lrt -pthread -o "static.$1"
-        $clang -shared plugin.o constructor.o "$2" -ldl -lrt -pthread -o "static.$1.so"
+        $linker app.o "$2" -ldl -lrt -pthread -o "static.$1"
+        $linker -shared plugin.o constructor.o "$2" -ldl -lrt -pthread -o "static.$1.so"
     done
     strip shared -o stripped
     rm ./*.o

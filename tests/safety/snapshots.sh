@@ -67,7 +67,11 @@ step "a graph capture is not disturbed"
 launches 2 GPUPROF_INTERVAL=0.01 "$@" launch stream=blocking capture=0 launch sleep=300 end_capture replay
 
 step "the thread keeps no process alive, and only those with counters have it"
-on_gpu || launches 1 GPUPROF_INTERVAL=100 "$@" launch pthread_exit
+# The real driver and ThreadSanitizer have threads of their own, which would.
+case $device${GPUPROF_TEST_CFLAGS:-} in
+gpu* | *=thread*) ;;
+*) launches 1 GPUPROF_INTERVAL=100 "$@" launch pthread_exit ;;
+esac
 # shellcheck disable=SC2016 # The inner shell expands it.
 threads='system=cat /proc/$PPID/task/*/comm'
 profiled 0 GPUPROF_INTERVAL=100 "$@" sleep=200 "$threads"

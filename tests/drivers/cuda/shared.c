@@ -44,7 +44,7 @@ static CUresult create(CUmemGenericAllocationHandle *handle, size_t size)
     void *bytes;
 
     sim_must(fd >= 0 && ftruncate(fd, (off_t)size) == 0);
-    bytes = mmap(NULL, size, PROT_WRITE, MAP_SHARED, fd, 0);
+    bytes = status ? MAP_FAILED : mmap(NULL, size, PROT_WRITE, MAP_SHARED, fd, 0);
     if (bytes != MAP_FAILED)
         munmap(memset(bytes, 0xa5, size), size);
     close(fd);
