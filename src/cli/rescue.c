@@ -155,6 +155,7 @@ static void rescue_the_dead(int listener)
 int rescue_main(int argc, char **argv)
 {
     const char *verbose = getenv("GPUPROF_VERBOSE");
+    bool quiet = verbose && !strcmp(verbose, "0");
     struct rlimit files;
     struct child child;
     int listener, status;
@@ -169,7 +170,7 @@ int rescue_main(int argc, char **argv)
     status = child_start(&child, argv + 2);
     if (status)
         return status;
-    if (verbose && !strcmp(verbose, "0"))
+    if (quiet)
         log_start("gpuprof", LOG_LEVEL_QUIET);
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});

@@ -230,6 +230,8 @@ void *cuda_hooks_dlsym(void *handle, const char *name)
     int id = find_hook(name);
     void *real = loader_next_dlsym()(handle, name);
 
+    if (id < 0)
+        return real;
     /* A global lookup finds our export, which must not pass for a driver where there is none. */
     if (real && is_ours(real))
         return linked_real(id) ? real : loader_next_dlsym()(RTLD_NEXT, name);
