@@ -156,10 +156,11 @@ static void define_table(const struct repair *repair)
     export(table);
 }
 
-static int repair_module(LLVMModuleRef module, const struct command *job, struct span bitcode)
+static int repair_module(LLVMModuleRef module, const struct edit_input *input)
 {
-    const char *source_name = job_value(job, "-main-file-name");
-    struct repair repair = {module, source_name ? source_name : "", hash_bytes(0, bitcode), 0, {0}};
+    const char *source_name = job_value(input->job, "-main-file-name");
+    struct repair repair = {
+        module, source_name ? source_name : "", hash_bytes(0, input->bitcode), 0, {0}};
     int error;
 
     for (LLVMValueRef global = llvm.LLVMGetFirstGlobal(module); global;

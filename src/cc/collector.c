@@ -64,10 +64,9 @@ static bool is_shadow_entry(LLVMValueRef global)
     return false;
 }
 
-static int remove_registration(LLVMModuleRef module, const struct command *job, struct span bitcode)
+static int remove_registration(LLVMModuleRef module, const struct edit_input *input)
 {
-    (void)job;
-    (void)bitcode;
+    (void)input;
     for (LLVMValueRef function = llvm.LLVMGetFirstFunction(module); function;
          function = llvm.LLVMGetNextFunction(function))
         remove_calls(function);

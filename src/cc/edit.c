@@ -31,7 +31,7 @@ static int edit_file(struct build *build, const struct command *job, edit_functi
     if (!error)
         error = llvm_read_module(buffer_span(&bitcode), &module, &fault);
     if (!error)
-        error = edit(module, job, buffer_span(&bitcode));
+        error = edit(module, &(struct edit_input){build, job, buffer_span(&bitcode), &fault});
     if (!error)
         error = llvm_write_module(module, path, &fault);
     llvm_close_module(module);

@@ -3,8 +3,15 @@
 
 #include "cc/llvm.h"
 
-/* 0 or a negative errno. `bitcode` is what the module was read from. */
-typedef int (*edit_function)(LLVMModuleRef module, const struct command *job, struct span bitcode);
+struct edit_input {
+    const struct build *build;
+    const struct command *job;
+    struct span bitcode; /* What the module was read from. */
+    struct fault *fault;
+};
+
+/* 0 or a negative errno. */
+typedef int (*edit_function)(LLVMModuleRef module, const struct edit_input *input);
 
 /* False for preprocessing, and for a front end whose passes a later job will run. */
 bool edit_is_possible(const struct command *job);

@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/file.h"
-
 /* 0, which is the program's place, if absent. */
 static size_t find_last(const struct command *job, const char *word)
 {
@@ -33,11 +31,6 @@ const char *job_joined_value(const struct command *job, const char *prefix)
         if (span_starts_with(span_of_string(job->words.items[at]), prefix))
             return job->words.items[at] + strlen(prefix);
     return NULL;
-}
-
-bool job_runs(const struct command *job, const char *program)
-{
-    return !strcmp(file_base_name(job->words.items[0]), program);
 }
 
 bool job_is_compiler(const struct command *job)

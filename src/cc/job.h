@@ -9,8 +9,6 @@ const char *job_value(const struct command *job, const char *option);
 /* What follows `prefix` in the last word that has it, or NULL. */
 const char *job_joined_value(const struct command *job, const char *prefix);
 
-/* Whether it runs the program of this base name. */
-bool job_runs(const struct command *job, const char *program);
 bool job_is_compiler(const struct command *job);
 /* The triple of a compiler job for a device; NULL for any other job. */
 const char *job_device_triple(const struct command *job);

@@ -29,7 +29,7 @@
     X(LLVMCreatePassBuilderOptions) X(LLVMDeleteFunction) X(LLVMDeleteGlobal) \
     X(LLVMDisposeBuilder) X(LLVMDisposeErrorMessage) X(LLVMDisposeMemoryBuffer) \
     X(LLVMDisposeMessage) X(LLVMDisposePassBuilderOptions) X(LLVMFunctionType) \
-    X(LLVMGetAggregateElement) X(LLVMGetArrayLength2) X(LLVMGetAsString) X(LLVMGetAtomicRMWBinOp) \
+    X(LLVMGetAggregateElement) X(LLVMGetAsString) X(LLVMGetAtomicRMWBinOp) \
     X(LLVMGetBasicBlockName) X(LLVMGetBasicBlockTerminator) X(LLVMGetCalledValue) X(LLVMGetComdat) \
     X(LLVMGetComdatSelectionKind) X(LLVMGetConstOpcode) X(LLVMGetElementType) \
     X(LLVMGetEnumAttributeKindForName) X(LLVMGetErrorMessage) X(LLVMGetFirstBasicBlock) \
@@ -43,7 +43,7 @@
     X(LLVMGetTypeKind) X(LLVMGetValueName2) X(LLVMGlobalGetValueType) X(LLVMInsertIntoBuilder) \
     X(LLVMInstructionClone) X(LLVMInstructionEraseFromParent) X(LLVMInstructionGetDebugLoc) \
     X(LLVMIntTypeInContext) X(LLVMIsAAtomicRMWInst) X(LLVMIsACallInst) X(LLVMIsAConstantDataArray) \
-    X(LLVMIsAConstantExpr) X(LLVMIsAConstantInt) X(LLVMIsAGetElementPtrInst) \
+    X(LLVMIsAConstantExpr) X(LLVMIsAConstantInt) \
     X(LLVMIsAGlobalVariable) X(LLVMIsAPHINode) X(LLVMIsAStoreInst) X(LLVMIsDeclaration) \
     X(LLVMOffsetOfElement) X(LLVMParseBitcodeInContext2) X(LLVMParseCommandLineOptions) \
     X(LLVMPointerTypeInContext) X(LLVMPositionBuilderBefore) X(LLVMRemoveEnumAttributeAtIndex) \

@@ -11,10 +11,9 @@
 
 #define USE_OPTION "-fprofile-instrument-use-path="
 
-static int mend(LLVMModuleRef module, const struct command *job, struct span bitcode)
+static int mend(LLVMModuleRef module, const struct edit_input *input)
 {
-    (void)job;
-    (void)bitcode;
+    (void)input;
     return loop_counters_mend(module);
 }
 

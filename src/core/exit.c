@@ -64,13 +64,14 @@ static void explain_if_empty(struct state *state)
     if (state->instrumented)
         log_warning("no profile: device code with counters was loaded, but never onto a device");
     else if (state->uninstrumented && config_get()->instrument)
-        log_warning("no profile: the filters left out all device code, such as that of %s; "
-                    "choose it with: gpuprof-exec --instrument --libraries '*' COMMAND",
+        log_warning("no profile: the filters left out the device code of %s, or it is not for a "
+                    "device that runs PTX; to choose all: gpuprof-exec --instrument --libraries "
+                    "'*' COMMAND",
                     buffer_string(&state->first_uninstrumented));
     else if (state->uninstrumented)
         log_warning("no profile: the device code of %s has no counters; rebuild it with "
-                    "'gpuprof-cc clang++ -fprofile-instr-generate -fcoverage-mapping', or on "
-                    "NVIDIA run 'gpuprof-exec --instrument COMMAND'",
+                    "'gpuprof-cc clang++ -fprofile-instr-generate -fcoverage-mapping', or if "
+                    "it has PTX, run 'gpuprof-exec --instrument COMMAND'",
                     buffer_string(&state->first_uninstrumented));
 }
 

@@ -7,9 +7,6 @@
 #include "base/file.h"
 #include "core/config.h"
 
-/* Kernels that an array library generates for its own operations. */
-#define GENERATED_KERNELS "cupy_*"
-
 /* `patterns` has commas between them, and may be NULL; `names` ends with NULL. */
 static bool matches(const char *patterns, const char *const *names)
 {
@@ -62,7 +59,7 @@ static size_t append_source_name(const char *symbol, struct buffer *name)
     }
 }
 
-bool filter_wants_kernel(struct span symbol)
+bool filter_wants_kernel(struct span symbol, const char *vendors)
 {
     struct buffer mangled = {0}, plain = {0};
     size_t last;
@@ -70,7 +67,7 @@ bool filter_wants_kernel(struct span symbol)
 
     buffer_append_span(&mangled, symbol);
     last = append_source_name(buffer_string(&mangled), &plain);
-    wanted = passes("GPUPROF_KERNELS", "GPUPROF_SKIP_KERNELS", GENERATED_KERNELS,
+    wanted = passes("GPUPROF_KERNELS", "GPUPROF_SKIP_KERNELS", vendors,
                     (const char *const[]){buffer_string(&mangled),
                                           plain.size ? buffer_string(&plain) : NULL,
                                           buffer_string(&plain) + last, NULL});

@@ -21,6 +21,9 @@
     "libcudss*,libcufile*,libnpp*,libnvjpeg*,libnvshmem*,libnvinfer*,libcupti*,libcuda.so*,"       \
     "libtorch_cuda*,libtensorflow*,xla_cuda_plugin*,libonnxruntime*"
 
+/* What CuPy generates for its own operations. */
+#define VENDOR_KERNELS "cupy_*"
+
 struct job {
     const struct source *source;
     struct fault *fault;
@@ -39,7 +42,7 @@ struct job {
 static bool wants_kernel(struct span name, void *context)
 {
     (void)context;
-    return filter_wants_kernel(name);
+    return filter_wants_kernel(name, VENDOR_KERNELS);
 }
 
 static bool claim_name(struct span name, uint64_t hash, void *context)

@@ -108,7 +108,7 @@ static int decode_one(uint64_t pointer, uint32_t counter_count, size_t copies, u
 {
     struct llvm_record record = {.fields.counter_count = counter_count, .counters = pointer};
     uint64_t counters[] = {4, 5, 6};
-    uint8_t records[2 * 72];
+    uint8_t records[2 * 72] = {0};
     struct sections sections = {.version = 11,
                                 .records = {0x2000, span_of(records, 72 * copies)},
                                 .counters = {0x1000, span_of(counters, sizeof(counters))},

@@ -1,5 +1,5 @@
 // A translation unit without device code.
-#include "shared.h"
+#include "common.h"
 
 int main()
 {

@@ -1,5 +1,5 @@
 // This and right/util.hip each have a static `helper`, of different shapes.
-#include "../shared.h"
+#include "../common.h"
 
 static __device__ __attribute__((noinline)) int helper(int x)
 {

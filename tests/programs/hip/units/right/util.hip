@@ -1,4 +1,4 @@
-#include "../shared.h"
+#include "../common.h"
 
 static __device__ __attribute__((noinline)) int helper(int x)
 {
