@@ -29,7 +29,7 @@ bool state_write(struct state *state, bool midway)
             state->unfinished || state->unread || (midway && state->region != REGION_CLOSED);
         struct fault fault = {0};
 
-        if (!output->changed && !(output->marked && !unfinished) && !output_was_overwritten(output))
+        if (!output->changed && output->marked == unfinished && !output_was_overwritten(output))
             continue;
         if (output_write(output, unfinished, &fault)) {
             failure = fault;

@@ -117,8 +117,11 @@ int core_read(struct instance *instance, const struct device *device)
     pthread_mutex_unlock(&state->lock);
     snapshot_free(&fresh);
 
-    if (error && error != -ENODEV && !(error == -ESHUTDOWN && read_before && state->exiting))
-        core_skip(instance->name, fault_text(&fault, error));
+    if (!error || error == -ENODEV || (error == -ESHUTDOWN && read_before && state->exiting))
+        return error;
+    core_skip(instance->name, fault_text(&fault, error));
+    if (read_before && state->exiting) /* The totals hold an earlier state of it. */
+        core_note_unread();
     return error;
 }
 

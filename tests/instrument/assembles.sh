@@ -17,6 +17,7 @@ for source in "$sources"/*.cu "$programs"/*.cu "$programs"/counts/*.cu "$top"/te
     step "${source#"$top"/}"
     with_nvcc -w -arch=sm_90 -lineinfo -ptx "$source" -o nvcc.ptx
     assembles nvcc.ptx -c
+    ! grep -q __managed__ "$source" || continue # Clang has no managed variables for CUDA.
     # shellcheck disable=SC2086 # The flags are several words.
     "$clang" $clang_flags -w -O2 -gline-tables-only --offload-arch=sm_90 -isystem "$cuda/include/cccl" \
         --cuda-device-only -S "$source" -o clang.ptx

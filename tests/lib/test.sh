@@ -139,7 +139,7 @@ need() {
             cd "$cache/$needed"
             # shellcheck disable=SC2046 # Each part of the name is a word.
             set -- $(echo "build_$needed" | tr - ' ')
-            "$@"
+            ("$@") # A recipe may need others, which would change $needed.
             touch "$cache/$needed.done"
         ) 9>"$cache/$needed.lock"
         [ "${GPUPROF_TEST_PACK:-}" != prepare ] || echo "$needed" >>"$GPUPROF_TEST_PACK_LIST"
