@@ -14,13 +14,14 @@ assembles() {
 }
 
 for source in "$sources"/*.cu "$programs"/*.cu "$programs"/counts/*.cu "$top"/tests/bench/*.cu; do
+    ! grep -q __nvvm_ "$source" || continue # It is written to do without the toolkit's headers.
     step "${source#"$top"/}"
-    with_nvcc -w -arch=sm_90 -lineinfo -ptx "$source" -o nvcc.ptx
+    with_nvcc -w -arch=sm_90 -lineinfo -I"$top/include" -ptx "$source" -o nvcc.ptx
     assembles nvcc.ptx -c
     ! grep -q __managed__ "$source" || continue # Clang has no managed variables for CUDA.
     # shellcheck disable=SC2086 # The flags are several words.
     "$clang" $clang_flags -w -O2 -gline-tables-only --offload-arch=sm_90 -isystem "$cuda/include/cccl" \
-        --cuda-device-only -S "$source" -o clang.ptx
+        -I"$top/include" --cuda-device-only -S "$source" -o clang.ptx
     assembles clang.ptx -c
 done
 
