@@ -6,8 +6,8 @@
 
 bool array_grow(void *items, size_t *capacity, size_t count, size_t more, size_t item_size)
 {
+    void *memory, *larger;
     size_t wanted;
-    void *memory;
 
     if (__builtin_add_overflow(count, more, &wanted) || wanted > PTRDIFF_MAX / 2 / item_size)
         return false;
@@ -17,10 +17,10 @@ bool array_grow(void *items, size_t *capacity, size_t count, size_t more, size_t
         wanted = 8;
 
     memcpy(&memory, items, sizeof(memory));
-    memory = realloc(memory, wanted * item_size);
-    if (!memory)
+    larger = realloc(memory, wanted * item_size);
+    if (!larger)
         return false;
-    memcpy(items, &memory, sizeof(memory));
+    memcpy(items, &larger, sizeof(larger));
     *capacity = wanted;
     return true;
 }
