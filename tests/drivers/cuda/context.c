@@ -91,10 +91,13 @@ CUresult cuCtxDestroy_v2(CUcontext context)
 CUresult cuCtxAttach(CUcontext *context, unsigned flags)
 {
     CUresult status = ENTER(NEEDS_CONTEXT);
+    CUcontext current = context_current();
 
     (void)flags;
-    if (!status)
-        (*context = context_current())->retained++;
+    if (!status && current) {
+        current->retained++;
+        *context = current;
+    }
     return driver_leave(status);
 }
 
