@@ -22,6 +22,7 @@ noinst_LTLIBRARIES += src/libcommon.la
 src_libcommon_la_SOURCES = devlib/layout.h
 
 include src/base/Makefile.am
+include src/covmap/Makefile.am
 include src/profile/Makefile.am
 include src/image/Makefile.am
 include src/ptx/Makefile.am
@@ -34,6 +35,8 @@ include src/omphost/Makefile.am
 include src/preload/Makefile.am
 include src/cc/Makefile.am
 include src/cli/Makefile.am
+include src/report/Makefile.am
+include src/supervise/Makefile.am
 include scripts/Makefile.am
 
 include tests/Makefile.am

@@ -53,7 +53,7 @@ struct gpuprof_record {
 };
 
 /*
- * Tuned kernels do not raise the counters. They raise a smaller set of slots, in one of several
+ * Tuned kernels do not increment the counters, but a smaller set of slots, in one of several
  * shards, from which the counters follow. To evaluate a plan, number the 64-bit values
  *
  *     [the words before the shards] [each slot, summed over the shards] [zeros, up to value_count]

@@ -8,6 +8,7 @@ EXTRA_DIST += \
 	scripts/example \
 	scripts/gpuprof-exec \
 	scripts/lint \
+	scripts/options.awk \
 	scripts/packages \
 	scripts/sanitize
 
@@ -15,14 +16,14 @@ cmakedir = $(datadir)/cmake/gpuprof
 completiondir = $(datadir)/bash-completion/completions
 
 bin_SCRIPTS += bin/gpuprof-exec
-man1_MANS = docs/man/gpuprof.1 docs/man/gpuprof-cc.1 docs/man/gpuprof-exec.1
+man1_MANS = share/man/man1/gpuprof.1 share/man/man1/gpuprof-cc.1 share/man/man1/gpuprof-exec.1
 cmake_DATA = share/cmake/gpuprof/gpuprofConfig.cmake share/cmake/gpuprof/gpuprofConfigVersion.cmake
 # bash-completion loads the file that is named after the command.
 completion_DATA = \
 	share/bash-completion/completions/gpuprof \
 	share/bash-completion/completions/gpuprof-cc \
 	share/bash-completion/completions/gpuprof-exec
-CLEANFILES += bin/gpuprof-exec $(cmake_DATA) $(completion_DATA)
+CLEANFILES += bin/gpuprof-exec $(man1_MANS) $(cmake_DATA) $(completion_DATA)
 
 # Installed files name one another by relative paths, so that the tree can be moved.
 relative_path = realpath --canonicalize-missing --no-symlinks --relative-to
@@ -31,14 +32,22 @@ substitute = $(MKDIR_P) $(@D) && $(SED) -e 's|[@]VERSION@|$(VERSION)|g' \
 	-e "s|[@]LIBDIR_FROM_BINDIR@|$(libdir_from_bindir)|g" \
 	-e "s|[@]BINDIR_FROM_CMAKEDIR@|$$($(relative_path) "$(cmakedir)" "$(bindir)")|g"
 
-bin/gpuprof-exec: scripts/gpuprof-exec Makefile
-	$(AM_V_GEN)$(substitute) $(srcdir)/scripts/gpuprof-exec >$@.tmp && chmod +x $@.tmp && mv $@.tmp $@
+bin/gpuprof-exec: scripts/gpuprof-exec Makefile $(option_sources)
+	$(AM_V_GEN)$(substitute) $(srcdir)/scripts/gpuprof-exec >$@.in && $(fill_options) $@.in >$@.tmp && \
+		rm $@.in && chmod +x $@.tmp && mv $@.tmp $@
+
+$(man1_MANS): share/man/man1/%: docs/man/%.in $(option_sources)
+	$(AM_V_GEN)$(fill_options) $< >$@.tmp && mv $@.tmp $@
+
+.PHONY: reference
+reference:
+	$(fill_options) $(srcdir)/docs/reference.md >reference.tmp && mv reference.tmp $(srcdir)/docs/reference.md
 
 $(cmake_DATA): scripts/cmake/gpuprofConfig.cmake scripts/cmake/gpuprofConfigVersion.cmake Makefile
 	$(AM_V_GEN)$(substitute) $(srcdir)/scripts/cmake/$(@F) >$@.tmp && mv $@.tmp $@
 
-$(completion_DATA): scripts/completion.bash
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && cat $(srcdir)/scripts/completion.bash >$@
+$(completion_DATA): scripts/completion.bash $(option_sources)
+	$(AM_V_GEN)$(fill_options) $< >$@.tmp && mv $@.tmp $@
 
 uninstall-hook:
 	rmdir "$(DESTDIR)$(cmakedir)" 2>/dev/null || true

@@ -1,13 +1,25 @@
 # shellcheck shell=bash
-# Bash completion for gpuprof, gpuprof-exec and gpuprof-cc. Options come from --help.
+# Bash completion for gpuprof, gpuprof-exec and gpuprof-cc.
+
+# A line for each option: COMMAND|-x|--NAME|VALUE|CHOICES.
+_gpuprof_table='
+@COMPLETION@
+'
 
 _gpuprof_words() {
     mapfile -t COMPREPLY < <(compgen -W "$*" -- "$word")
 }
 
+# _gpuprof_options COMMAND
 _gpuprof_options() {
-    _gpuprof_words "$("$@" --help 2>/dev/null | grep -oE '^ +(-., )?--[a-z-]+(, --[a-z-]+)?' |
-        grep -oE -- '--[a-z-]+')"
+    _gpuprof_words "$(awk -F'|' -v command="$1" '$1 == command { print $3 }' <<<"$_gpuprof_table")"
+}
+
+# _gpuprof_choices COMMAND OPTION: prints the option's choices, and fails if it takes no value.
+_gpuprof_choices() {
+    awk -F'|' -v command="$1" -v option="$2" '
+        $1 == command && ($2 == option || $3 == option) && $4 != "" { print $5; found = 1 }
+        END { exit !found }' <<<"$_gpuprof_table"
 }
 
 # Sets `word`, and `previous` to the option before it. Bash makes a word of "=".
@@ -32,35 +44,32 @@ _gpuprof_command() {
 }
 
 _gpuprof() {
-    local word previous
+    local word previous choices
     _gpuprof_start
     if ((COMP_CWORD == 1)); then
-        _gpuprof_words "$("$1" --help | awk '/^  [a-z]/ { print $1 }')" --help --version
-        return
+        _gpuprof_words "$(sed -n 's/^gpuprof \([a-z]*\)|.*/\1/p' <<<"$_gpuprof_table" | uniq)" --help --version
+    elif choices=$(_gpuprof_choices "gpuprof ${COMP_WORDS[1]}" "$previous"); then
+        _gpuprof_words "$choices"
+    elif [[ $word == -* ]]; then
+        _gpuprof_options "gpuprof ${COMP_WORDS[1]}"
     fi
-    case $previous in
-    -f | --format) _gpuprof_words text html lcov json ;;
-    --kind) _gpuprof_words pgo coverage instrument ;;
-    --triple) _gpuprof_words nvptx64-nvidia-cuda amdgcn-amd-amdhsa ;;
-    *) [[ $word != -* ]] || _gpuprof_options "$1" "${COMP_WORDS[1]}" ;;
-    esac
 }
 
 _gpuprof_exec() {
     local word previous at
     _gpuprof_start
     for ((at = 1; at < COMP_CWORD; at++)); do
-        case ${COMP_WORDS[at]} in
-        --) _gpuprof_command $((at + 1)) && return ;;
-        -o | --output | --interval | --*kernels | --*libraries)
+        if [[ ${COMP_WORDS[at]} == -- ]]; then
+            _gpuprof_command $((at + 1))
+            return
+        elif [[ ${COMP_WORDS[at]} != -* ]]; then
+            break
+        elif _gpuprof_choices gpuprof-exec "${COMP_WORDS[at]}" >/dev/null; then
             [[ ${COMP_WORDS[++at]} != = ]] || ((++at))
-            ;;
-        -*) ;;
-        *) break ;;
-        esac
+        fi
     done
     if ((at == COMP_CWORD)) && [[ $word == -* ]]; then
-        _gpuprof_options "$1"
+        _gpuprof_options gpuprof-exec
     elif ((at <= COMP_CWORD)); then
         _gpuprof_command "$at"
     fi

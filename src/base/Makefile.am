@@ -22,12 +22,17 @@ src_libcommon_la_SOURCES += \
 	src/base/memory.c \
 	src/base/memory.h \
 	src/base/once.h \
+	src/base/oom.h \
+	src/base/pin.c \
+	src/base/pin.h \
+	src/base/pin_list.c \
+	src/base/pin_list.h \
 	src/base/process.c \
 	src/base/process.h \
-	src/base/roster.c \
-	src/base/roster.h \
 	src/base/set.c \
 	src/base/set.h \
 	src/base/span.h \
 	src/base/table.c \
-	src/base/table.h
+	src/base/table.h \
+	src/base/thread.c \
+	src/base/thread.h

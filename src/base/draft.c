@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <linux/magic.h>
 #include <stdio.h>
+#include <sys/syscall.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -13,7 +14,7 @@
 #include "base/hash.h"
 
 /* A writer that holds the lock for this long is taken to be stopped. */
-#define LOCK_PATIENCE_NS (60 * NS_PER_SECOND)
+#define LOCK_TIMEOUT_NS (60 * NS_PER_SECOND)
 
 static bool has_its_name(const struct draft *draft)
 {
@@ -36,7 +37,7 @@ static int lock(const struct draft *draft)
             return -ENOLCK;
         if (!has_its_name(draft))
             return -EAGAIN;
-        if (clock_steady_ns() - start > LOCK_PATIENCE_NS)
+        if (clock_steady_ns() - start > LOCK_TIMEOUT_NS)
             return -ENOLCK;
         clock_back_off(start);
     }
@@ -97,17 +98,18 @@ static int try_open(struct draft *draft, bool shared)
     return error;
 }
 
-int draft_open(struct draft *draft, const char *path, bool shared)
+int draft_open(struct draft *draft, const char *path, enum draft_mode mode)
 {
     const char *base = file_base_name(path);
+    uint64_t writer = mode == DRAFT_PRIVATE ? hash_mix(clock_wall_ns(), syscall(SYS_gettid)) : 0;
     int error;
 
     *draft = (struct draft){.fd = -1};
     buffer_printf(&draft->name, "%.*s.gpuprof-%016" PRIx64 ".tmp", (int)(base - path), path,
-                  hash_bytes(0, span_of_string(base)));
+                  hash_bytes(writer, span_of_string(base)));
     if (draft->name.failed)
         return -ENOMEM;
-    while ((error = try_open(draft, shared)) == -EAGAIN)
+    while ((error = try_open(draft, mode == DRAFT_LOCKED)) == -EAGAIN)
         continue;
     return error;
 }
@@ -126,7 +128,7 @@ int draft_write(const struct draft *draft, struct span contents)
 {
     int error = file_write_all(draft->fd, contents);
 
-    /* Until then, a network file system may show others nothing, and not report a full disk. */
+    /* Until it is synced, a network file system may show others nothing and hide a full disk. */
     if (!error && !is_local(draft->fd) && fdatasync(draft->fd) < 0 && errno != EINVAL)
         error = -errno;
     return error;
@@ -145,6 +147,19 @@ void draft_close(struct draft *draft)
         close(draft->fd);
     buffer_free(&draft->name);
     draft->fd = -1;
+}
+
+int draft_replace_file(const char *path, struct span contents, enum draft_mode mode)
+{
+    struct draft draft;
+    int error = draft_open(&draft, path, mode);
+
+    if (!error)
+        error = draft_write(&draft, contents);
+    if (!error)
+        error = draft_publish(&draft, path);
+    draft_close(&draft);
+    return error;
 }
 
 /* In this order, since a draft that is discarded loses its contents before its name. */

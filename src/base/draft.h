@@ -1,7 +1,6 @@
 /*
- * The next version of a file, under a hidden name beside it. Each file has one such name, so killed
- * writers leave at most one draft, which the next writer removes. A lock on the draft is what keeps
- * other writers out. All return 0 or a negative errno.
+ * The next version of a file, written under a hidden name beside it and then renamed: readers see
+ * the old file or the new one, never a part. All return 0 or a negative errno.
  */
 #pragma once
 
@@ -12,16 +11,23 @@ struct draft {
     struct buffer name;
 };
 
-/*
- * Creates the empty draft of `path`, never through a link. If `shared`, waits for its turn, and
- * gives -ENOLCK if that cannot be done. Otherwise the caller must be the only writer.
- */
-int draft_open(struct draft *draft, const char *path, bool shared);
+/* The first two use one name for each file, so the next writer removes what a killed one left. */
+enum draft_mode {
+    DRAFT_LOCKED,      /* Writers take turns. -ENOLCK if that cannot be arranged. */
+    DRAFT_SOLE_WRITER, /* The caller knows that there is no other writer. */
+    DRAFT_PRIVATE,     /* Each writer has a name of its own, and the last to publish wins. */
+};
+
+/* Creates the empty draft of `path`, never through a link. */
+int draft_open(struct draft *draft, const char *path, enum draft_mode mode);
 int draft_write(const struct draft *draft, struct span contents);
 /* Puts it in the place of `path`, in one step. */
 int draft_publish(const struct draft *draft, const char *path);
 /* Discards it unless it was published. For any draft that draft_open() has seen. */
 void draft_close(struct draft *draft);
+
+/* Opens, writes, publishes and closes a draft. */
+int draft_replace_file(const char *path, struct span contents, enum draft_mode mode);
 
 /* Tells from a copy of a written draft's descriptor, once its writer is done or dead. */
 bool draft_was_published(const struct draft *draft);

@@ -8,8 +8,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-
 int file_read_all(int fd, struct buffer *contents)
 {
     for (;;) {
@@ -102,53 +100,6 @@ int file_write_all(int fd, struct span contents)
         sigtimedwait(&signals, NULL, &(struct timespec){0});
     }
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    return error;
-}
-
-/* Beside `path`, never through a link. Returns the descriptor, or leaves nothing. */
-static int write_temporary(const char *path, struct span contents, struct buffer *temporary)
-{
-    int folder_size = (int)(file_base_name(path) - path), fd = -1, error;
-
-    for (int attempt = 0; fd < 0; attempt++) {
-        buffer_truncate(temporary, 0);
-        buffer_printf(temporary, "%.*s.gpuprof-%d-%llx.tmp", folder_size, path, (int)getpid(),
-                      (unsigned long long)clock_wall_ns() + attempt);
-        if (temporary->failed)
-            return -ENOMEM;
-        fd = open(buffer_string(temporary), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (fd < 0 && (errno != EEXIST || attempt == 100))
-            return -errno;
-    }
-    error = file_write_all(fd, contents);
-    /* Network file systems report a full disk only when a descriptor is closed. */
-    if (!error) {
-        int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-
-        if (copy >= 0 && close(copy) < 0 && errno != EINTR)
-            error = -errno;
-    }
-    if (error) {
-        close(fd);
-        unlink(buffer_string(temporary));
-        return error;
-    }
-    return fd;
-}
-
-int file_replace(const char *path, struct span contents)
-{
-    struct buffer temporary = {0};
-    int fd = write_temporary(path, contents, &temporary), error = fd < 0 ? fd : 0;
-
-    if (fd >= 0) {
-        close(fd);
-        if (rename(buffer_string(&temporary), path) < 0) {
-            error = -errno;
-            unlink(buffer_string(&temporary));
-        }
-    }
-    buffer_free(&temporary);
     return error;
 }
 

@@ -16,9 +16,6 @@ void file_unmap(struct span contents);
 /* A dead pipe or a file-size limit gives an error, not a signal. */
 int file_write_all(int fd, struct span contents);
 
-/* Readers see the old file or the new one, never a part. */
-int file_replace(const char *path, struct span contents);
-
 /* Writes in place, as a compiler does: `path` may be a device or a link. */
 int file_overwrite(const char *path, struct span contents);
 

@@ -4,6 +4,13 @@
 #include "base/array.h"
 #include "base/buffer.h"
 
+/* The exit statuses of a program that runs a command in its own place, as env(1) has them. */
+enum {
+    EXIT_LAUNCHER_FAILED = 125,
+    EXIT_CANNOT_RUN = 126,
+    EXIT_NOT_FOUND = 127,
+};
+
 /* A command line that owns its words. Running out of memory is sticky, and fails the run. */
 struct command {
     ARRAY(char *) words; /* Followed by a NULL. */

@@ -2,13 +2,13 @@
 
 #include <stdlib.h>
 
-static void place(struct table *table, struct table_slot slot)
+static void place(struct table *table, struct table_entry entry)
 {
-    size_t mask = table->capacity - 1, at = slot.hash & mask;
+    size_t mask = table->capacity - 1, at = entry.hash & mask;
 
-    while (table->slots[at].position)
+    while (table->entries[at].position)
         at = (at + 1) & mask;
-    table->slots[at] = slot;
+    table->entries[at] = entry;
     table->count++;
 }
 
@@ -22,13 +22,13 @@ bool table_reserve(struct table *table, size_t more)
         return true;
     while (larger.capacity < 2 * (table->count + more))
         larger.capacity *= 2;
-    larger.slots = calloc(larger.capacity, sizeof(*larger.slots));
-    if (!larger.slots)
+    larger.entries = calloc(larger.capacity, sizeof(*larger.entries));
+    if (!larger.entries)
         return false;
     for (size_t i = 0; i < table->capacity; i++)
-        if (table->slots[i].position)
-            place(&larger, table->slots[i]);
-    free(table->slots);
+        if (table->entries[i].position)
+            place(&larger, table->entries[i]);
+    free(table->entries);
     *table = larger;
     return true;
 }
@@ -37,12 +37,12 @@ bool table_insert(struct table *table, uint64_t hash, uint32_t position)
 {
     if (!table_reserve(table, 1))
         return false;
-    place(table, (struct table_slot){(uint32_t)hash, position + 1});
+    place(table, (struct table_entry){(uint32_t)hash, position + 1});
     return true;
 }
 
 void table_free(struct table *table)
 {
-    free(table->slots);
+    free(table->entries);
     *table = (struct table){0};
 }

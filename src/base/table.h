@@ -9,10 +9,10 @@
 #include <stdint.h>
 
 struct table {
-    struct table_slot {
+    struct table_entry {
         uint32_t hash;
-        uint32_t position; /* Plus one; 0 marks a free slot. */
-    } *slots;
+        uint32_t position; /* Plus one; 0 marks a free entry. */
+    } *entries;
     size_t count, capacity;
 };
 
@@ -36,13 +36,13 @@ static inline struct table_search table_search(const struct table *table, uint64
 static inline bool table_next(struct table_search *search, uint32_t *position)
 {
     while (search->table->count) {
-        struct table_slot slot =
-            search->table->slots[search->next++ & (search->table->capacity - 1)];
+        struct table_entry entry =
+            search->table->entries[search->next++ & (search->table->capacity - 1)];
 
-        if (!slot.position)
+        if (!entry.position)
             break;
-        if (slot.hash == search->hash) {
-            *position = slot.position - 1;
+        if (entry.hash == search->hash) {
+            *position = entry.position - 1;
             return true;
         }
     }

@@ -1,4 +1,4 @@
-EXTRA_DIST += devlib/offload.c src/cc/.tidy-flags
+EXTRA_DIST += devlib/offload.c src/cc/clang/.tidy-flags
 
 if HAVE_LLVM
 noinst_PROGRAMS += bin/gpuprof-cc
@@ -7,40 +7,44 @@ bin_gpuprof_cc_CPPFLAGS = $(AM_CPPFLAGS) $(LLVM_CPPFLAGS) \
 	-DDEVLIB_SOURCE='"$(top_srcdir)/devlib/offload.c"'
 bin_gpuprof_cc_LDADD = src/libcommon.la
 bin_gpuprof_cc_SOURCES = \
-	src/cc/amd.c \
-	src/cc/amd.h \
-	src/cc/arguments.c \
-	src/cc/arguments.h \
-	src/cc/assemble.c \
-	src/cc/assemble.h \
-	src/cc/build.c \
-	src/cc/build.h \
-	src/cc/collector.c \
-	src/cc/collector.h \
-	src/cc/devlib.c \
-	src/cc/devlib.h \
-	src/cc/edit.c \
-	src/cc/edit.h \
-	src/cc/job.c \
-	src/cc/job.h \
-	src/cc/kernel_names.c \
-	src/cc/kernel_names.h \
-	src/cc/listing.c \
-	src/cc/listing.h \
-	src/cc/llvm.c \
-	src/cc/llvm.h \
-	src/cc/loop_counters.c \
-	src/cc/loop_counters.h \
-	src/cc/main.c \
-	src/cc/nvptx.c \
-	src/cc/nvptx.h \
-	src/cc/openmp.c \
-	src/cc/openmp.h \
-	src/cc/pack.c \
-	src/cc/pack.h \
-	src/cc/pack_code.c \
-	src/cc/pack_globals.c
+	src/cc/clang/amd.c \
+	src/cc/clang/amd.h \
+	src/cc/clang/arguments.c \
+	src/cc/clang/arguments.h \
+	src/cc/clang/assemble.c \
+	src/cc/clang/assemble.h \
+	src/cc/clang/build.c \
+	src/cc/clang/build.h \
+	src/cc/clang/collector.c \
+	src/cc/clang/collector.h \
+	src/cc/clang/devlib.c \
+	src/cc/clang/devlib.h \
+	src/cc/clang/edit.c \
+	src/cc/clang/edit.h \
+	src/cc/clang/job.c \
+	src/cc/clang/job.h \
+	src/cc/clang/kernel_names.c \
+	src/cc/clang/kernel_names.h \
+	src/cc/clang/listing.c \
+	src/cc/clang/listing.h \
+	src/cc/clang/llvm.c \
+	src/cc/clang/llvm.h \
+	src/cc/clang/loop_counters.c \
+	src/cc/clang/loop_counters.h \
+	src/cc/clang/nvptx.c \
+	src/cc/clang/nvptx.h \
+	src/cc/clang/openmp.c \
+	src/cc/clang/openmp.h \
+	src/cc/clang/pack.c \
+	src/cc/clang/pack.h \
+	src/cc/clang/pack_code.c \
+	src/cc/clang/pack_code.h \
+	src/cc/clang/pack_globals.c \
+	src/cc/clang/pack_globals.h \
+	src/cc/clang/packer.c \
+	src/cc/clang/packer.h \
+	src/cc/main.c
 
 # The assembler includes this text, unseen by the compiler's list of dependencies.
-src/cc/bin_gpuprof_cc-devlib.$(OBJEXT): devlib/offload.c
+src/cc/clang/bin_gpuprof_cc-devlib.$(OBJEXT): devlib/offload.c
 endif

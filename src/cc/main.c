@@ -7,24 +7,14 @@
 
 #include "base/file.h"
 #include "base/log.h"
-#include "cc/amd.h"
-#include "cc/collector.h"
-#include "cc/job.h"
-#include "cc/nvptx.h"
-#include "cc/openmp.h"
+#include "cc/clang/amd.h"
+#include "cc/clang/collector.h"
+#include "cc/clang/job.h"
+#include "cc/clang/nvptx.h"
+#include "cc/clang/openmp.h"
+#include "src/cli/option_tables.h"
 
 #define EXIT_USAGE 2
-
-static const char usage[] =
-    "usage: gpuprof-cc COMPILER [ARGUMENT...]\n"
-    "\n"
-    "Runs clang so that its profile flags work for CUDA, HIP and OpenMP device code:\n"
-    "\n"
-    "  -fprofile-instr-generate -fcoverage-mapping [-fcoverage-mcdc]   for coverage\n"
-    "  -fprofile-generate                                              for PGO\n"
-    "  -fprofile-use=FILE, -fprofile-instr-use=FILE                    to use a profile\n"
-    "\n"
-    "Each may stand behind -Xarch_device or -Xarch_host. Without any, COMPILER runs as it is.\n";
 
 /* How to make a device's compiler job count. `flags` ask for instrumentation. */
 static const struct target {
@@ -44,7 +34,7 @@ static void note_signal(int number)
     caught = number;
 }
 
-/* The job in hand gets a terminal's signals too. Once it has ended, we clean up and die of ours. */
+/* The running job gets a terminal's signals too. Once it has ended, we clean up and die of ours. */
 static void outlive_signals(void)
 {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
@@ -174,11 +164,11 @@ int main(int count, char **words)
 {
     log_start("gpuprof-cc", LOG_LEVEL_WARNING);
     if (count > 1 && (!strcmp(words[1], "--help") || !strcmp(words[1], "-h")))
-        return fputs(usage, stdout) < 0;
+        return fputs(GPUPROF_CC_HELP, stdout) < 0;
     if (count > 1 && !strcmp(words[1], "--version"))
         return puts("gpuprof-cc " PACKAGE_VERSION) < 0;
     if (count < 2 || words[1][0] == '-') {
-        fputs(usage, stderr);
+        fputs(GPUPROF_CC_HELP, stderr);
         return EXIT_USAGE;
     }
     return launch(words + 1);

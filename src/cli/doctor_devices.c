@@ -1,9 +1,10 @@
-/* The probes of doctor.h. They use no vendor header, so they work whatever back ends were built. */
+#include "cli/doctor_devices.h"
+
 #include <stdint.h>
 #include <unistd.h>
 
 #include "base/loader.h"
-#include "cli/doctor.h"
+#include "cli/doctor_say.h"
 
 #define CUDA_CAPABILITY_MAJOR 75
 #define CUDA_CAPABILITY_MINOR 76
@@ -50,7 +51,7 @@ static void describe_nvidia(int ordinal)
                    ordinal, name, major, minor);
 }
 
-void doctor_probe_nvidia(void)
+void doctor_check_nvidia(void)
 {
     struct fault fault = {0};
     int version = 0, count = 0, status;
@@ -91,7 +92,7 @@ static int describe_amd(uint64_t agent, void *context)
     return 0;
 }
 
-void doctor_probe_amd(void)
+void doctor_check_amd(void)
 {
     struct fault fault = {0};
     int count = 0;

@@ -1,92 +1,75 @@
 #include <errno.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/array.h"
 #include "base/log.h"
-#include "cli/cli.h"
+#include "cli/doctor_command.h"
+#include "cli/inspect_command.h"
+#include "cli/merge_command.h"
+#include "cli/report_command.h"
+#include "cli/usage.h"
+#include "report/demangle.h"
+#include "supervise/rescue.h"
+#include "supervise/strict.h"
 
-static const struct subcommand {
-    const char *name;
-    int (*run)(int argc, char **argv);
-    const char *summary; /* NULL for those that only other programs run. */
-} subcommands[] = {
-    {"report", report_main, "show coverage, hot spots or divergence"},
-    {"merge", merge_main, "make one indexed profile, as -fprofile-use reads"},
-    {"inspect", inspect_main, "list the device images of a binary, or the counts of a profile"},
-    {"doctor", doctor_main, "check what works on this machine"},
-    {"demangle", demangle_main, NULL},
-    {"rescue", rescue_main, NULL},
-    {"strict", strict_main, NULL},
-};
-
-static const struct subcommand *current;
-
-int cli_bad_usage(const char *format, ...)
+static int demangle_main(int argc, char **argv)
 {
-    va_list arguments;
-    char text[1024];
-
-    va_start(arguments, format);
-    vsnprintf(text, sizeof(text), format, arguments);
-    va_end(arguments);
-    log_warning("%s; try 'gpuprof %s%s--help'", text, current ? current->name : "",
-                current ? " " : "");
-    return EXIT_USAGE;
-}
-
-int cli_next_option(int argc, char **argv, const char *letters, const struct option *options)
-{
-    int option;
-    char quiet[32];
-
-    snprintf(quiet, sizeof(quiet), ":%s", letters);
-    option = getopt_long(argc, argv, quiet, options, NULL);
-    if (option == ':')
-        cli_bad_usage("%s needs a value", argv[optind - 1]);
-    else if (option == '?' && optopt > ' ' && optopt < 127)
-        cli_bad_usage("unknown option '-%c'", optopt);
-    else if (option == '?')
-        cli_bad_usage("unknown option '%s'", argv[optind - 1]);
-    return option == ':' ? '?' : option;
-}
-
-void cli_out_of_memory(void)
-{
-    log_warning("out of memory");
-    exit(EXIT_FAILURE);
-}
-
-static int show_help(void)
-{
-    puts("Usage: gpuprof COMMAND [ARGUMENT]...\n"
-         "Coverage reports and PGO profiles for GPU code.\n");
-    for (size_t i = 0; i < COUNT_OF(subcommands); i++)
-        if (subcommands[i].summary)
-            printf("  %-9s %s\n", subcommands[i].name, subcommands[i].summary);
-    puts("\n'gpuprof COMMAND --help' lists a command's options. Build with gpuprof-cc and run\n"
-         "with gpuprof-exec to get profiles.");
+    (void)argc;
+    (void)argv;
+    demangle_lines();
     return EXIT_SUCCESS;
 }
+
+static int supervise(int (*run)(char **command), int argc, char **argv)
+{
+    if (argc < 3 || strcmp(argv[1], "--") != 0)
+        return usage_error("this command is for gpuprof-exec --%s", argv[0]);
+    return run(argv + 2);
+}
+
+static int rescue_main(int argc, char **argv)
+{
+    return supervise(rescue_run, argc, argv);
+}
+
+static int strict_main(int argc, char **argv)
+{
+    return supervise(strict_run, argc, argv);
+}
+
+/* Each takes its own name as argv[0], and returns the exit status. */
+static const struct {
+    const char *name;
+    int (*run)(int argc, char **argv);
+} subcommands[] = {
+    {"report", report_main},
+    {"merge", merge_main},
+    {"inspect", inspect_main},
+    {"doctor", doctor_main},
+    /* Only other programs run these. */
+    {"demangle", demangle_main},
+    {"rescue", rescue_main},
+    {"strict", strict_main},
+};
 
 static int dispatch(int argc, char **argv)
 {
     if (argc < 2)
-        return cli_bad_usage("no command given");
+        return usage_error("no command given");
     if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help"))
-        return show_help();
+        return fputs(GPUPROF_HELP, stdout) < 0;
     if (!strcmp(argv[1], "--version")) {
         puts(PACKAGE_STRING);
         return EXIT_SUCCESS;
     }
     for (size_t i = 0; i < COUNT_OF(subcommands); i++) {
         if (!strcmp(argv[1], subcommands[i].name)) {
-            current = &subcommands[i];
-            return current->run(argc - 1, argv + 1);
+            usage_set_command(argv[1]);
+            return subcommands[i].run(argc - 1, argv + 1);
         }
     }
-    return cli_bad_usage("unknown command '%s'", argv[1]);
+    return usage_error("unknown command '%s'", argv[1]);
 }
 
 int main(int argc, char **argv)

@@ -18,3 +18,16 @@ struct device {
     uint64_t load_bias; /* Added to the survey's section addresses. */
     void *context;
 };
+
+/* The counters of one unit, or all of an image's that lie in LLVM's layouts. */
+struct reading_part {
+    struct profile profile;
+    struct buffer file_name;      /* Compiled in; may be empty. */
+    ARRAY(struct extent) bitmaps; /* Where the MC/DC bits lie on the device. */
+};
+
+/* These replace the contents of `bytes`. */
+int device_copy(const struct device *device, struct extent from, struct buffer *bytes,
+                struct fault *fault);
+int device_copy_symbol(const struct device *device, const char *prefix, const char *suffix,
+                       struct extent *found, struct buffer *bytes, struct fault *fault);

@@ -1,9 +1,11 @@
-/* The counters of one loaded image: each read adds what is new to the process's totals. */
+#include "core/instance.h"
+
 #include <errno.h>
 #include <stdlib.h>
 
-#include "core/snapshot.h"
-#include "core/supervisor.h"
+#include "core/read.h"
+#include "core/rescue_client.h"
+#include "core/status.h"
 
 struct instance {
     const char *triple;
@@ -12,18 +14,17 @@ struct instance {
 
     /* Under the state's lock. */
     uint64_t latest_read;
-    struct snapshot latest; /* Already in the totals. */
+    struct reading latest; /* Already in the totals. */
 
     char name[];
 };
 
-struct instance *core_instance_new(const char *triple, const char *name,
-                                   const struct survey *survey)
+struct instance *instance_new(const char *triple, const char *name, const struct survey *survey)
 {
     struct instance *instance = calloc(1, sizeof(*instance) + strlen(name) + 1);
 
     if (!instance) {
-        core_skip(name, "out of memory");
+        status_skip(name, "out of memory");
         return NULL;
     }
     instance->triple = triple;
@@ -32,10 +33,10 @@ struct instance *core_instance_new(const char *triple, const char *name,
     return instance;
 }
 
-void core_instance_free(struct instance *instance)
+void instance_free(struct instance *instance)
 {
     if (instance)
-        snapshot_free(&instance->latest);
+        reading_free(&instance->latest);
     free(instance);
 }
 
@@ -48,8 +49,8 @@ static bool same_counts(const struct profile *a, const struct profile *b)
                       span_of(b->bitmap.items, b->bitmap.count));
 }
 
-/* Each part that is added trades places with its earlier self. */
-static int add_news(struct state *state, struct instance *instance, struct snapshot *fresh)
+/* Adds what is new in each part to the totals, then swaps the part with the one in `latest`. */
+static int add_difference(struct state *state, struct instance *instance, struct reading *fresh)
 {
     if (!instance->latest.parts.count && !array_reset(&instance->latest.parts, fresh->parts.count))
         return -ENOMEM;
@@ -57,14 +58,14 @@ static int add_news(struct state *state, struct instance *instance, struct snaps
         return -EPROTO;
 
     for (size_t i = 0; i < fresh->parts.count; i++) {
-        struct snapshot_part *part = &fresh->parts.items[i];
-        struct snapshot_part earlier = instance->latest.parts.items[i];
+        struct reading_part *part = &fresh->parts.items[i];
+        struct reading_part earlier = instance->latest.parts.items[i];
         int error;
 
         if (same_counts(&part->profile, &earlier.profile))
             continue;
         profile_subtract(&part->profile, &earlier.profile);
-        error = output_add(&state->outputs, instance->triple, buffer_string(&part->file_name),
+        error = totals_add(&state->totals, instance->triple, buffer_string(&part->file_name),
                            &part->profile);
         if (error)
             return error;
@@ -75,11 +76,11 @@ static int add_news(struct state *state, struct instance *instance, struct snaps
     return 0;
 }
 
-/* Counters are reset by subtraction, but a bit that stayed set could never be seen again. */
-static int clear_bitmaps(struct snapshot *fresh, const struct device *device, struct fault *fault)
+/* A reset subtracts earlier counts, but MC/DC bits cannot be subtracted: they are cleared. */
+static int clear_bitmaps(struct reading *fresh, const struct device *device, struct fault *fault)
 {
     for (size_t i = 0; device->clear && i < fresh->parts.count; i++) {
-        struct snapshot_part *part = &fresh->parts.items[i];
+        struct reading_part *part = &fresh->parts.items[i];
 
         for (size_t j = 0; j < part->bitmaps.count; j++) {
             int error = device->clear(device, part->bitmaps.items[j], fault);
@@ -93,14 +94,14 @@ static int clear_bitmaps(struct snapshot *fresh, const struct device *device, st
     return 0;
 }
 
-int core_read(struct instance *instance, const struct device *device)
+int instance_read(struct instance *instance, const struct device *device)
 {
     uint64_t read = ++instance->reads_started;
     struct state *state = state_get();
-    struct snapshot fresh = {0};
+    struct reading fresh = {0};
     struct fault fault = {0};
     bool read_before;
-    int error = snapshot_read(&fresh, instance->survey, device, &fault);
+    int error = read_image(&fresh, instance->survey, device, &fault);
 
     if (!error && state->clearing)
         error = clear_bitmaps(&fresh, device, &fault);
@@ -108,34 +109,35 @@ int core_read(struct instance *instance, const struct device *device)
     read_before = instance->latest_read;
     /* A read that began later and has ended saw all that this one did. */
     if (!error && read > instance->latest_read) {
-        error = add_news(state, instance, &fresh);
+        error = add_difference(state, instance, &fresh);
         instance->latest_read = read;
     }
-    for (struct output *output = state->outputs; output; output = output->next)
-        if (state->region == REGION_CLOSED && output->changed)
-            output_rewind(output);
+    for (struct totals *totals = state->totals; totals; totals = totals->next)
+        if (state->region == DUMP_REGION_CLOSED && totals->changed)
+            totals_rewind(totals);
     pthread_mutex_unlock(&state->lock);
-    snapshot_free(&fresh);
+    reading_free(&fresh);
 
     if (!error || error == -ENODEV || (error == -ESHUTDOWN && read_before && state->exiting))
         return error;
-    core_skip(instance->name, fault_text(&fault, error));
+    status_skip(instance->name, fault_text(&fault, error));
     if (read_before && state->exiting) /* The totals hold an earlier state of it. */
-        core_note_unread();
+        status_note_unread();
     return error;
 }
 
-int core_share(struct instance *instance, const struct shared_counts *shared, struct fault *fault)
+int instance_share(struct instance *instance, const struct shared_counts *shared,
+                   struct fault *fault)
 {
     const struct profile *counts = &instance->latest.parts.items[0].profile;
     struct state *state = state_get();
-    struct output *output;
+    struct totals *totals;
     int error;
 
     pthread_mutex_lock(&state->lock);
-    error = output_locate(state->outputs, instance->triple, counts->version, &output);
+    error = totals_locate(state->totals, instance->triple, counts->version, &totals);
     if (!error)
-        error = supervisor_add_slot(state, output, counts, shared, fault);
+        error = rescue_client_add_area(state, totals, counts, shared, fault);
     pthread_mutex_unlock(&state->lock);
     return error == -ENOENT ? 0 : error;
 }

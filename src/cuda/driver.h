@@ -27,7 +27,7 @@
 /* clang-format on */
 
 #if CUDA_VERSION < 12050
-CUresult cuCtxRecordEvent(CUcontext context, CUevent event);
+extern CUresult cuCtxRecordEvent(CUcontext context, CUevent event);
 #endif
 
 extern struct cuda_driver {

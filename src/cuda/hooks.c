@@ -5,9 +5,13 @@
 #include <errno.h>
 
 #include "base/compress.h"
-#include "core/core.h"
-#include "cuda/handlers.h"
-#include "cuda/settle.h"
+#include "core/hook.h"
+#include "core/status.h"
+#include "cuda/capture.h"
+#include "cuda/eager_load.h"
+#include "cuda/instrument/link.h"
+#include "cuda/load.h"
+#include "cuda/teardown.h"
 #include "image/elf.h"
 
 /* The newest release whose signatures the table is known to have. */
@@ -53,7 +57,7 @@
     X(StreamEndCapture, , 10000, capture_end) \
     X(StreamEndCapture, _ptsz, 10000, capture_end)
 
-/* Only for cuda/settle.h. A program that links the driver starts its contexts by calls that we see. */
+/* Only for cuda/eager_load.h. A program that links the driver starts its contexts by calls that we see. */
 #define LAUNCH_HOOKS(X) \
     X(LaunchKernel, , 4000, launch) \
     X(LaunchKernel, _ptsz, 7000, launch) \
@@ -87,19 +91,21 @@ enum hook_id {
 static void *_Atomic reals[HOOK_COUNT][ROUTE_COUNT];
 
 static void *linked_real(enum hook_id id);
+static CUDA_HANDLER(get_address);
+static CUDA_HANDLER(get_address_v2);
 
 static bool enter(struct hook_frame *frame)
 {
     struct fault fault;
     int error;
 
-    if (!core_enter(frame))
+    if (!hook_enter(frame))
         return false;
     fault.text[0] = 0;
     error = cuda_open(&fault);
     if (error) {
-        core_skip("all CUDA code", fault_text(&fault, error));
-        core_leave(frame);
+        status_skip("all CUDA code", fault_text(&fault, error));
+        hook_leave(frame);
     }
     return !error;
 }
@@ -111,7 +117,7 @@ static bool enter(struct hook_frame *frame)
         CUresult result = CUDA_ERROR_NOT_FOUND;                                                    \
         if (call.real && enter(&frame)) {                                                          \
             result = cuda_on_##signature(call, CUDA_UNWRAP arguments);                             \
-            core_leave(&frame);                                                                    \
+            hook_leave(&frame);                                                                    \
         } else if (call.real) {                                                                    \
             result = CUDA_REAL(call, signature) arguments;                                         \
         }                                                                                          \
@@ -202,7 +208,7 @@ static void open_libraries(void)
     static atomic_bool opened;
     struct hook_frame frame;
 
-    if (opened || !core_enter(&frame))
+    if (opened || !hook_enter(&frame))
         return;
     if (!cuda_open(&(struct fault){0})) {
         elf_prepare();
@@ -210,7 +216,7 @@ static void open_libraries(void)
         decompress_prepare(COMPRESSION_LZ4);
         opened = true;
     }
-    core_leave(&frame);
+    hook_leave(&frame);
 }
 
 static bool is_ours(const void *function)
@@ -222,7 +228,7 @@ static bool is_ours(const void *function)
 
 static bool is_wanted(int id)
 {
-    return id <= HOOK_Init || cuda_settles();
+    return id <= HOOK_Init || eager_load_is_on();
 }
 
 void *cuda_hooks_dlsym(void *handle, const char *name)
@@ -247,7 +253,8 @@ static int find_versioned_hook(const char *stem, int version, cuuint64_t flags)
     bool per_thread = flags & CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM;
     int best = -1;
 
-    /* The table lists a stem's functions from old to new, and a per-thread one after its twin. */
+    /* The table lists a stem's functions from old to new, and each per-thread form after the plain
+     * one. */
     for (int id = 0; id < HOOK_COUNT; id++)
         if (!strcmp(hooks[id].stem, stem) && hooks[id].since <= version &&
             (per_thread || !strstr(hooks[id].name, "_ptsz")))
@@ -267,15 +274,15 @@ static void substitute(struct call call, const char *stem, void **found, int ver
     if (version > NEWEST_KNOWN_VERSION &&
         (CUDA_REAL(call, get_address_v2)(stem, &known, hooks[id].since, flags, NULL) ||
          known != *found)) {
-        core_skip(stem, "this driver has a newer form of it than gpuprof knows");
+        status_skip(stem, "this driver has a newer form of it than gpuprof knows");
         return;
     }
     reals[id][BY_DRIVER] = *found;
     *found = hooks[id].by_driver;
 }
 
-CUresult cuda_on_get_address(struct call call, const char *name, void **found, int version,
-                             cuuint64_t flags)
+static CUresult cuda_on_get_address(struct call call, const char *name, void **found, int version,
+                                    cuuint64_t flags)
 {
     CUresult result = CUDA_REAL(call, get_address)(name, found, version, flags);
 
@@ -284,8 +291,8 @@ CUresult cuda_on_get_address(struct call call, const char *name, void **found, i
     return result;
 }
 
-CUresult cuda_on_get_address_v2(struct call call, const char *name, void **found, int version,
-                                cuuint64_t flags, void *status)
+static CUresult cuda_on_get_address_v2(struct call call, const char *name, void **found,
+                                       int version, cuuint64_t flags, void *status)
 {
     CUresult result = CUDA_REAL(call, get_address_v2)(name, found, version, flags, status);
 

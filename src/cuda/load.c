@@ -1,12 +1,20 @@
-/* Every way to load an image comes down to load() here. */
+#include "cuda/load.h"
+
 #include <errno.h>
 
 #include "base/once.h"
 #include "core/config.h"
+#include "core/loads.h"
+#include "core/status.h"
 #include "cuda/collect.h"
-#include "cuda/handlers.h"
-#include "cuda/instrument.h"
-#include "cuda/settle.h"
+#include "cuda/eager_load.h"
+#include "cuda/instrument/instrument.h"
+
+#define PTX_ADVICE                                                                                 \
+    LOADS_REBUILD_ADVICE ", or if it has PTX, run 'gpuprof-exec --instrument COMMAND'"
+#define FILTER_ADVICE                                                                              \
+    "was left out by the filters, or has no kernels; to choose all: gpuprof-exec --instrument "    \
+    "--libraries '*' COMMAND"
 
 struct load {
     struct call call;
@@ -17,7 +25,7 @@ struct load {
         LIBRARY, /* From a file or from memory: the signatures agree. */
     } kind;
     void *handle; /* Where the CUmodule or CUlibrary goes. */
-    struct source source;
+    struct load_input input;
     unsigned count, library_count;
     CUjit_option *options;
     CUlibraryOption *library_options;
@@ -26,7 +34,7 @@ struct load {
 
 static CUresult load_original(const struct load *load)
 {
-    const void *what = load->source.path ? load->source.path : load->source.memory;
+    const void *what = load->input.path ? load->input.path : load->input.memory;
 
     switch (load->kind) {
     case MODULE_FILE:
@@ -45,7 +53,7 @@ static CUresult load_original(const struct load *load)
 
 static int register_module(const struct load *load, struct survey *survey, struct fault *fault)
 {
-    const char *name = buffer_string(&load->source.name);
+    const char *name = buffer_string(&load->input.name);
     CUresult result = CUDA_SUCCESS;
     CUcontext current = NULL;
     CUdevice device = 0;
@@ -57,7 +65,7 @@ static int register_module(const struct load *load, struct survey *survey, struc
         result = cuda.cuCtxGetDevice(&device);
     if (result)
         return cuda_check(result, "find its context", fault);
-    core_note_instrumented(name);
+    loads_note_instrumented(name);
     memcpy(&handle, load->handle, sizeof(handle));
     return registry_add_module(handle, current, device, survey, name);
 }
@@ -69,7 +77,7 @@ static void watch_exit_after_first_load(void)
 
     if (process_once_begin(&watched)) {
         process_once_end(&watched);
-        cuda_watch_exit();
+        collect_watch_exit();
     }
 }
 
@@ -97,7 +105,7 @@ static CUresult load_replacement(const struct load *load, const void *image)
 static int load_instrumented(const struct load *load, struct survey *survey, struct fault *fault)
 {
     struct buffer image = {0};
-    int error = cuda_instrument(&load->source, &image, survey, fault);
+    int error = cuda_instrument(&load->input, &image, survey, fault);
 
     if (!error)
         error = cuda_check(load_replacement(load, image.data), "load it", fault);
@@ -109,17 +117,17 @@ static int load_instrumented(const struct load *load, struct survey *survey, str
     return error;
 }
 
-/* This must happen before we return, since the program may then free the image. */
+/* Surveys the image. The program may free it as soon as the load returns. */
 static int examine(struct load *load, struct survey *survey, struct fault *fault)
 {
     int error;
 
-    load->source.caller = load->call.caller;
-    error = source_open(&load->source, fault);
-    return error ? error : source_survey(&load->source, survey, fault);
+    load->input.caller = load->call.caller;
+    error = load_input_open(&load->input, fault);
+    return error ? error : load_input_survey(&load->input, survey, fault);
 }
 
-/* Unless we are to change it, we read only what the driver has accepted. */
+/* An image is read only after the driver has accepted it, unless --instrument must change it. */
 static CUresult load(struct load *load)
 {
     bool instrument = config_get()->instrument && load->handle, replaced = false;
@@ -141,63 +149,52 @@ static CUresult load(struct load *load)
         if (!error && survey_has_counters(&survey))
             error = register_module(load, &survey, &fault);
         else if (!error || error == -ECANCELED)
-            core_note_uninstrumented(buffer_string(&load->source.name));
+            loads_note_uninstrumented(buffer_string(&load->input.name),
+                                      instrument ? FILTER_ADVICE : PTX_ADVICE);
         if (error && error != -ECANCELED)
-            core_skip(buffer_string(&load->source.name), fault_text(&fault, error));
+            status_skip(buffer_string(&load->input.name), fault_text(&fault, error));
     }
     survey_free(&survey);
-    source_close(&load->source);
-    cuda_settle();
+    load_input_close(&load->input);
+    eager_load_all();
     return result;
 }
 
 CUresult cuda_on_module_file(struct call call, CUmodule *module, const char *path)
 {
-    return load(&(struct load){call, MODULE_FILE, module, .source.path = path});
+    return load(&(struct load){call, MODULE_FILE, module, .input.path = path});
 }
 
 CUresult cuda_on_module_data(struct call call, CUmodule *module, const void *image)
 {
-    return load(&(struct load){call, MODULE_DATA, module, .source.memory = image});
+    return load(&(struct load){call, MODULE_DATA, module, .input.memory = image});
 }
 
 CUresult cuda_on_module_options(struct call call, CUmodule *module, const void *image,
                                 unsigned count, CUjit_option *options, void **values)
 {
-    return load(&(struct load){call, MODULE_OPTIONS, module, .source.memory = image, .count = count,
+    return load(&(struct load){call, MODULE_OPTIONS, module, .input.memory = image, .count = count,
                                .options = options, .values = values});
 }
 
-CUresult cuda_on_library_data(struct call call, CUlibrary *library, const void *image,
-                              CUjit_option *options, void **values, unsigned count,
-                              CUlibraryOption *library_options, void **library_values,
-                              unsigned library_count)
+/* The signatures agree: `image` is a path if `is_path`. */
+static CUresult load_library(struct call call, bool is_path, CUlibrary *library, const void *image,
+                             CUjit_option *options, void **values, unsigned count,
+                             CUlibraryOption *library_options, void **library_values,
+                             unsigned library_count)
 {
-    return load(&(struct load){call,
-                               LIBRARY,
-                               library,
-                               {.memory = image},
-                               count,
-                               library_count,
-                               options,
-                               library_options,
-                               values,
-                               library_values});
+    struct load_input input = {.path = is_path ? image : NULL, .memory = is_path ? NULL : image};
+
+    return load(&(struct load){call, LIBRARY, library, input, count, library_count, options,
+                               library_options, values, library_values});
 }
 
-CUresult cuda_on_library_file(struct call call, CUlibrary *library, const void *image,
-                              CUjit_option *options, void **values, unsigned count,
-                              CUlibraryOption *library_options, void **library_values,
-                              unsigned library_count)
+CUDA_HANDLER(library_data)
 {
-    return load(&(struct load){call,
-                               LIBRARY,
-                               library,
-                               {.path = image},
-                               count,
-                               library_count,
-                               options,
-                               library_options,
-                               values,
-                               library_values});
+    return load_library(call, false, CUDA_LIBRARY_ARGUMENTS);
+}
+
+CUDA_HANDLER(library_file)
+{
+    return load_library(call, true, CUDA_LIBRARY_ARGUMENTS);
 }

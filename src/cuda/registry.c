@@ -5,9 +5,10 @@
 
 #include "base/clock.h"
 #include "base/once.h"
+#include "core/status.h"
 
 /* Beyond the time that a reader may wait for kernels. */
-#define READER_PATIENCE_NS (20 * NS_PER_SECOND)
+#define READER_TIMEOUT_NS (20 * NS_PER_SECOND)
 
 static struct process_lock guard;
 static struct {
@@ -15,7 +16,8 @@ static struct {
     ARRAY(struct module *) modules;
     size_t deferred;
     bool knows_devices;
-    CUcontext missed; /* Could not be recorded, and must not pass for a primary one. */
+    CUcontext
+        missed; /* A context that memory did not suffice for. It must not pass for a primary one. */
 } all;
 
 /* A forked child cannot use its parent's contexts. */
@@ -54,7 +56,7 @@ static struct context *new_context(CUcontext handle, CUdevice device)
 static struct context *find_context(CUcontext handle)
 {
     for (size_t i = 0; handle && i < all.contexts.count; i++)
-        if (all.contexts.items[i]->handle == handle && !all.contexts.items[i]->use.closed)
+        if (all.contexts.items[i]->handle == handle && !pin_is_closed(&all.contexts.items[i]->pins))
             return all.contexts.items[i];
     return NULL;
 }
@@ -115,25 +117,23 @@ struct context *registry_pin_context(CUcontext handle)
 
     lock();
     context = find_context(handle);
-    if (context)
-        context->use.pins++;
+    if (context && !pin_acquire(&context->pins))
+        context = NULL;
     unlock();
     return context;
 }
 
 struct context *registry_pin_primary(CUdevice device)
 {
-    uint64_t start = clock_steady_ns(), deadline = core_deadline() + READER_PATIENCE_NS;
+    uint64_t start = clock_steady_ns(), deadline = state_wait_deadline() + READER_TIMEOUT_NS;
     struct context *context;
 
     lock();
     context = find_primary(device);
-    /* One life must have ended in our records before the next begins in the driver. */
-    while (context && context->use.closed)
+    /* A context that is being torn down must leave our records before the driver restarts it. */
+    while (context && !pin_acquire(&context->pins))
         if (!wait_a_little(start, deadline))
             context = NULL;
-    if (context)
-        context->use.pins++;
     unlock();
     return context;
 }
@@ -147,10 +147,8 @@ struct module *registry_pin_module(const void *handle, bool library)
         struct module *module = all.modules.items[i];
 
         if (module->handle == handle && (module->context == NULL) == library &&
-            !module->use.closed && !module->deferred_unload) {
+            !module->deferred_unload && pin_acquire(&module->pins))
             found = module;
-            found->use.pins++;
-        }
     }
     unlock();
     return found;
@@ -164,20 +162,11 @@ struct module *registry_pin_deferred(void)
     for (size_t i = 0; all.deferred && !found && i < all.modules.count; i++) {
         struct module *module = all.modules.items[i];
 
-        if (module->deferred_unload && !module->use.closed && !module->use.pins) {
+        if (module->deferred_unload && pin_is_idle(&module->pins) && pin_acquire(&module->pins))
             found = module;
-            found->use.pins++;
-        }
     }
     unlock();
     return found;
-}
-
-void registry_unpin(struct pinnable *use)
-{
-    lock();
-    use->pins--;
-    unlock();
 }
 
 int registry_count_retains(struct context *context, int change)
@@ -241,19 +230,15 @@ int registry_select(struct selection *selection, struct module *module, struct c
     for (size_t i = 0; i < all.contexts.count; i++) {
         struct context *candidate = all.contexts.items[i];
 
-        if (!candidate->use.closed && (!context || candidate == context)) {
-            candidate->use.pins++;
+        if ((!context || candidate == context) && pin_acquire(&candidate->pins))
             selection->contexts.items[selection->contexts.count++] = candidate;
-        }
     }
     for (size_t i = 0; i < (module ? 1 : all.modules.count); i++) {
         struct module *candidate = module ? module : all.modules.items[i];
 
-        if (!candidate->use.closed &&
-            (!context || !candidate->context || candidate->context == context)) {
-            candidate->use.pins++;
+        if ((!context || !candidate->context || candidate->context == context) &&
+            pin_acquire(&candidate->pins))
             selection->modules.items[selection->modules.count++] = candidate;
-        }
     }
     unlock();
     return error;
@@ -261,65 +246,64 @@ int registry_select(struct selection *selection, struct module *module, struct c
 
 void registry_release(struct selection *selection)
 {
-    lock();
     for (size_t i = 0; i < selection->contexts.count; i++)
-        selection->contexts.items[i]->use.pins--;
+        pin_release(&selection->contexts.items[i]->pins);
     for (size_t i = 0; i < selection->modules.count; i++)
-        selection->modules.items[i]->use.pins--;
-    unlock();
+        pin_release(&selection->modules.items[i]->pins);
     free(selection->contexts.items);
     free(selection->modules.items);
 }
 
-static struct residence *find_residence(const struct module *module, const struct context *context)
+static struct module_instance *find_instance(const struct module *module,
+                                             const struct context *context)
 {
-    for (size_t i = 0; i < module->residences.count; i++)
-        if (module->residences.items[i].context == context)
-            return &module->residences.items[i];
+    for (size_t i = 0; i < module->instances.count; i++)
+        if (module->instances.items[i].context == context)
+            return &module->instances.items[i];
     return NULL;
 }
 
-enum footing registry_footing(const struct module *module, const struct context *context)
+enum residency registry_residency(const struct module *module, const struct context *context)
 {
-    const struct residence *residence;
-    enum footing footing;
+    const struct module_instance *module_instance;
+    enum residency residency;
 
     lock();
-    residence = find_residence(module, context);
-    footing = residence ? residence->footing : FOOTING_NONE;
+    module_instance = find_instance(module, context);
+    residency = module_instance ? module_instance->residency : RESIDENCY_UNKNOWN;
     unlock();
-    return footing;
+    return residency;
 }
 
-void registry_set_footing(struct module *module, const struct context *context,
-                          enum footing footing)
+void registry_set_residency(struct module *module, const struct context *context,
+                            enum residency residency)
 {
-    struct residence *residence;
+    struct module_instance *module_instance;
 
     lock();
-    residence = find_residence(module, context);
-    if (residence)
-        residence->footing = footing;
+    module_instance = find_instance(module, context);
+    if (module_instance)
+        module_instance->residency = residency;
     unlock();
 }
 
 struct instance *registry_instance(struct module *module, struct context *context)
 {
     const char *name = buffer_string(&module->name);
-    struct instance *fresh = core_instance_new(TRIPLE_NVPTX, name, &module->survey), *instance;
-    const struct residence *known;
+    struct instance *fresh = instance_new(TRIPLE_NVPTX, name, &module->survey), *instance;
+    const struct module_instance *known;
 
     lock();
-    known = find_residence(module, context);
+    known = find_instance(module, context);
     instance = known ? known->instance : NULL;
     if (!instance && fresh &&
-        array_push(&module->residences, (struct residence){context, fresh, FOOTING_NONE}))
+        array_push(&module->instances, (struct module_instance){context, fresh, RESIDENCY_UNKNOWN}))
         instance = fresh;
     unlock();
     if (instance != fresh)
-        core_instance_free(fresh);
+        instance_free(fresh);
     if (!instance)
-        core_skip(name, "out of memory");
+        status_skip(name, "out of memory");
     return instance;
 }
 
@@ -330,31 +314,9 @@ void registry_abandon(void)
     abandoned = true;
 }
 
-bool registry_close(struct pinnable *use)
+bool registry_close(struct pins *pins)
 {
-    uint64_t start = clock_steady_ns(), deadline = core_deadline() + READER_PATIENCE_NS;
-    bool sole;
-
-    lock();
-    if (use->closed || abandoned) { /* Another teardown is waiting for our pin. */
-        unlock();
-        return false;
-    }
-    use->closed = true;
-    while (use->pins > 1 && wait_a_little(start, deadline))
-        continue;
-    sole = use->pins == 1;
-    use->closed = sole;
-    use->pins -= sole;
-    unlock();
-    return sole;
-}
-
-void registry_reopen(struct pinnable *use)
-{
-    lock();
-    use->closed = false;
-    unlock();
+    return !abandoned && pin_close(pins, state_wait_deadline() + READER_TIMEOUT_NS);
 }
 
 static void remove_module_at(size_t index)
@@ -363,9 +325,9 @@ static void remove_module_at(size_t index)
 
     all.modules.items[index] = all.modules.items[--all.modules.count];
     all.deferred -= module->deferred_unload != NULL;
-    for (size_t i = 0; i < module->residences.count; i++)
-        core_instance_free(module->residences.items[i].instance);
-    free(module->residences.items);
+    for (size_t i = 0; i < module->instances.count; i++)
+        instance_free(module->instances.items[i].instance);
+    free(module->instances.items);
     survey_free(&module->survey);
     buffer_free(&module->name);
     free(module);
@@ -383,12 +345,12 @@ void registry_remove_module(struct module *module)
     unlock();
 }
 
-static void evict(struct module *module, const struct context *context)
+static void remove_instance(struct module *module, const struct context *context)
 {
-    for (size_t i = 0; i < module->residences.count; i++) {
-        if (module->residences.items[i].context == context) {
-            core_instance_free(module->residences.items[i].instance);
-            module->residences.items[i] = module->residences.items[--module->residences.count];
+    for (size_t i = 0; i < module->instances.count; i++) {
+        if (module->instances.items[i].context == context) {
+            instance_free(module->instances.items[i].instance);
+            module->instances.items[i] = module->instances.items[--module->instances.count];
             return;
         }
     }
@@ -402,19 +364,16 @@ void registry_remove_context(struct context *context)
     for (size_t i = all.modules.count; i-- > 0;) {
         struct module *module = all.modules.items[i];
 
-        evict(module, context);
+        remove_instance(module, context);
         if (module->context != context)
             continue;
-        if (module->use.pins || module->use.closed) {
-            /* Whoever has it will not read it; closed, it is never selected or found again. */
-            module->use.closed = true;
-            still_named = true;
-        } else {
+        if (pin_close_now(&module->pins))
             remove_module_at(i);
-        }
+        else /* Whoever has it will not read it; closed, it is never selected or found again. */
+            still_named = true;
     }
     if (!context->handle) {
-        context->use.closed = false;
+        pin_reopen(&context->pins);
         context->retains = 0;
     } else if (!still_named) {
         for (size_t i = 0; i < all.contexts.count; i++)

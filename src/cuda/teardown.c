@@ -1,8 +1,11 @@
-/* The lives of contexts and modules: counters are read just before the driver frees them. */
+#include "cuda/teardown.h"
+
 #include "base/once.h"
+#include "core/save.h"
+#include "core/status.h"
+#include "cuda/capture.h"
 #include "cuda/collect.h"
-#include "cuda/handlers.h"
-#include "cuda/settle.h"
+#include "cuda/eager_load.h"
 
 /*
  * Handlers that the program registers between here and its first load run after the one that we
@@ -15,7 +18,7 @@ CUresult cuda_on_init(struct call call, unsigned flags)
 
     if (!result && process_once_begin(&watched)) {
         process_once_end(&watched);
-        cuda_watch_exit();
+        collect_watch_exit();
     }
     return result;
 }
@@ -29,15 +32,15 @@ static CUresult call_unload(void *unload, bool library, void *handle)
 /* Unpins `module`. False if its counts are not final, so that it must stay loaded for now. */
 static bool try_unload(struct module *module, void *unload, CUresult *result)
 {
-    if (cuda_capturing() || !cuda_collect(module, NULL, READ_IF_IDLE) ||
-        !registry_close(&module->use)) {
+    if (capture_is_open() || !collect_counts(module, NULL, READ_IF_IDLE) ||
+        !registry_close(&module->pins)) {
         registry_defer(module, unload);
-        registry_unpin(&module->use);
+        pin_release(&module->pins);
         return false;
     }
     *result = call_unload(unload, !module->context, module->handle);
     if (*result && !module->deferred_unload)
-        registry_reopen(&module->use);
+        pin_reopen(&module->pins);
     else
         registry_remove_module(module);
     return true;
@@ -70,9 +73,9 @@ CUresult cuda_on_library_unload(struct call call, CUlibrary library)
 static CUresult note_context(CUresult result, const CUcontext *context, CUdevice device)
 {
     if (!result && registry_add_context(*context, device))
-        core_skip("a CUDA context", "out of memory");
+        status_skip("a CUDA context", "out of memory");
     if (!result)
-        cuda_settle();
+        eager_load_all();
     return result;
 }
 
@@ -97,15 +100,15 @@ CUresult cuda_on_context_create_v4(struct call call, CUcontext *context, void *p
                         context, device);
 }
 
-/* Takes a pinned context, or NULL. Gives it back closed, or else NULL. */
-static struct context *read_and_close(struct context *context, enum patience patience)
+/* Reads a pinned context, which may be NULL, and closes it. NULL if it could not be closed. */
+static struct context *read_and_close(struct context *context, enum read_mode mode)
 {
     if (!context)
         return NULL;
-    cuda_collect(NULL, context, patience);
-    if (registry_close(&context->use))
+    collect_counts(NULL, context, mode);
+    if (registry_close(&context->pins))
         return context;
-    registry_unpin(&context->use);
+    pin_release(&context->pins);
     return NULL;
 }
 
@@ -113,10 +116,10 @@ static void finish_teardown(struct context *closed, bool ended)
 {
     if (closed && ended) {
         registry_remove_context(closed);
-        cuda_unsettle();
-        core_flush();
+        eager_load_note_context_end();
+        save_now();
     } else if (closed) {
-        registry_reopen(&closed->use);
+        pin_reopen(&closed->pins);
     }
 }
 
@@ -136,19 +139,19 @@ CUresult cuda_on_context_attach(struct call call, CUcontext *handle, unsigned fl
 
     if (context) {
         registry_count_retains(context, 1);
-        registry_unpin(&context->use);
+        pin_release(&context->pins);
     }
     return result;
 }
 
-/* It destroys the context only when no attachment is left. */
+/* cuCtxDetach destroys the context only when no attachment is left. */
 CUresult cuda_on_context_detach(struct call call, CUcontext handle)
 {
     struct context *context = registry_pin_context(handle);
     bool attached = context && registry_count_retains(context, -1) > 0;
 
     if (context)
-        registry_unpin(&context->use);
+        pin_release(&context->pins);
     return attached ? CUDA_REAL(call, context_detach)(handle)
                     : cuda_on_context_destroy(call, handle);
 }
@@ -161,10 +164,10 @@ CUresult cuda_on_primary_retain(struct call call, CUcontext *context, CUdevice d
     if (primary) {
         if (!result)
             registry_count_retains(primary, 1);
-        registry_unpin(&primary->use);
+        pin_release(&primary->pins);
     }
     if (!result)
-        cuda_settle();
+        eager_load_all();
     return result;
 }
 
@@ -175,11 +178,11 @@ CUresult cuda_on_primary_release(struct call call, CUdevice device)
     unsigned flags;
     int active = 1;
     /* If the release turns out not to be the last, the capture must go on. */
-    bool wait = !cuda_capturing();
+    bool wait = !capture_is_open();
 
     if (primary && registry_count_retains(primary, -1) > 1) { /* Certainly not the last. */
         result = CUDA_REAL(call, primary_release)(device);
-        registry_unpin(&primary->use);
+        pin_release(&primary->pins);
         return result;
     }
     primary = read_and_close(primary, wait ? READ_LAST : READ_NOW);
@@ -187,7 +190,7 @@ CUresult cuda_on_primary_release(struct call call, CUdevice device)
     if (primary && !result && cuda.cuDevicePrimaryCtxGetState(device, &flags, &active))
         cuda.cuDevicePrimaryCtxGetState(device, &flags, &active);
     if (!active && !wait)
-        cuda_note_unwaited();
+        collect_note_unwaited();
     finish_teardown(primary, !active);
     return result;
 }
@@ -198,37 +201,5 @@ CUresult cuda_on_primary_reset(struct call call, CUdevice device)
     CUresult result = CUDA_REAL(call, primary_reset)(device);
 
     finish_teardown(closed, !result);
-    return result;
-}
-
-static CUresult note_capture(CUresult result)
-{
-    if (result)
-        cuda_count_captures(-1);
-    return result;
-}
-
-CUresult cuda_on_capture_begin(struct call call, CUstream stream, CUstreamCaptureMode mode)
-{
-    cuda_count_captures(1);
-    return note_capture(CUDA_REAL(call, capture_begin)(stream, mode));
-}
-
-CUresult cuda_on_capture_begin_graph(struct call call, CUstream stream, CUgraph graph,
-                                     const void *nodes, const void *edges, size_t count,
-                                     CUstreamCaptureMode mode)
-{
-    cuda_count_captures(1);
-    return note_capture(
-        CUDA_REAL(call, capture_begin_graph)(stream, graph, nodes, edges, count, mode));
-}
-
-CUresult cuda_on_capture_end(struct call call, CUstream stream, CUgraph *graph)
-{
-    CUresult result = CUDA_REAL(call, capture_end)(stream, graph);
-
-    if (!result || result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ||
-        result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED)
-        cuda_count_captures(-1);
     return result;
 }

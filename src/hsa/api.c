@@ -9,7 +9,7 @@ struct table_version {
 
 struct core_table {
     struct table_version version;
-    void *slots[];
+    void *entries[];
 };
 
 struct api_table {
@@ -17,24 +17,24 @@ struct api_table {
     struct core_table *core;
 };
 
-#define SLOTS_NEEDED 123
+#define ENTRIES_NEEDED 123
 
 struct hsa_functions rocr;
 hsa_ven_amd_loader_1_01_pfn_t rocr_loader;
 
-#define SAVE(slot, name) rocr.name = (__typeof__(&name))core->slots[slot];
-#define REPLACE(slot, name)                                                                        \
+#define SAVE(entry, name) rocr.name = (__typeof__(&name))core->entries[entry];
+#define REPLACE(entry, name)                                                                       \
     if (hooks->name)                                                                               \
-        core->slots[slot] = (void *)hooks->name;
+        core->entries[entry] = (void *)hooks->name;
 
 int hsa_api_attach(void *table, const struct hsa_functions *hooks, struct fault *fault)
 {
     struct core_table *core = ((struct api_table *)table)->core;
     int error;
 
-    /* ROCm 6.0 went to version 2 without moving a slot. */
+    /* ROCm 6.0 went to version 2 without moving an entry. */
     if (core->version.major < 1 || core->version.major > 2 ||
-        core->version.size < offsetof(struct core_table, slots[SLOTS_NEEDED]))
+        core->version.size < offsetof(struct core_table, entries[ENTRIES_NEEDED]))
         return fault_set(fault, ENOTSUP,
                          "its function table has version %u and %u bytes, which this gpuprof does "
                          "not know",

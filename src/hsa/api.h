@@ -9,7 +9,7 @@
 
 #include "base/fault.h"
 
-/* hsa_api_trace.h is C++, so the slots are numbered here. ROCr only ever appends to the table. */
+/* hsa_api_trace.h is C++, so the entries are numbered here. ROCr only ever appends to the table. */
 #define HSA_FUNCTIONS(X)                                                                           \
     X(7, hsa_queue_create)                                                                         \
     X(9, hsa_queue_destroy)                                                                        \
@@ -31,7 +31,7 @@
     X(120, hsa_executable_load_agent_code_object)                                                  \
     X(122, hsa_executable_get_symbol_by_name)
 
-#define HSA_POINTER(slot, name) __typeof__(&name) name;
+#define HSA_POINTER(entry, name) __typeof__(&name) name;
 
 struct hsa_functions {
     HSA_FUNCTIONS(HSA_POINTER)

@@ -4,15 +4,17 @@
 #include <stdlib.h>
 
 #include "base/limits.h"
-#include "base/roster.h"
-#include "core/core.h"
+#include "base/pin_list.h"
+#include "core/instance.h"
+#include "core/loads.h"
+#include "core/status.h"
 #include "hsa/copy.h"
 #include "image/amdgpu.h"
 
 #define INFO(name) HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_##name
 
 struct code {
-    struct roster_member member; /* Its key is the executable. */
+    struct pin_list_item item; /* Its key is the executable. */
     hsa_loaded_code_object_t loaded;
     struct buffer name;
     struct survey survey;
@@ -31,7 +33,7 @@ struct reading {
     struct buffer bytes;
 };
 
-static struct roster objects = ROSTER_INITIALIZER;
+static struct pin_list objects = PIN_LIST_INITIALIZER;
 static atomic_size_t object_count;
 static atomic_bool device_busy;
 
@@ -87,7 +89,7 @@ static int find_bytes(const struct code *code, struct span *bytes, struct fault 
 
 static void code_free(struct code *code)
 {
-    core_instance_free(code->instance);
+    instance_free(code->instance);
     survey_free(&code->survey);
     buffer_free(&code->name);
     free(code);
@@ -102,10 +104,10 @@ void hsa_code_add(hsa_executable_t executable, hsa_loaded_code_object_t loaded)
     int error;
 
     if (!code) {
-        core_skip("a code object", "out of memory");
+        status_skip("a code object", "out of memory");
         return;
     }
-    code->member.key = executable.handle;
+    code->item.key = executable.handle;
     code->loaded = loaded;
     find_name(code);
     name = buffer_string(&code->name);
@@ -114,18 +116,18 @@ void hsa_code_add(hsa_executable_t executable, hsa_loaded_code_object_t loaded)
         error = survey_add(&code->survey, &image, &fault);
     if (error || !survey_has_counters(&code->survey)) {
         if (error)
-            core_skip(name, fault_text(&fault, error));
+            status_skip(name, fault_text(&fault, error));
         else
-            core_note_uninstrumented(name);
+            loads_note_uninstrumented(name, LOADS_REBUILD_ADVICE);
         code_free(code);
         return;
     }
-    core_note_instrumented(name);
+    loads_note_instrumented(name);
     flaw = amdgpu_find_flaw(image.bytes);
     if (flaw)
-        core_note_flaw(name, flaw);
+        status_note_flaw(name, flaw);
     object_count++;
-    roster_add(&objects, &code->member);
+    pin_list_add(&objects, &code->item);
 }
 
 static int locate(struct code *code, struct fault *fault)
@@ -141,15 +143,15 @@ static int locate(struct code *code, struct fault *fault)
 
 void hsa_code_freeze(hsa_executable_t executable)
 {
-    for (struct code *code = NULL; (code = roster_next(&objects, executable.handle, code));) {
+    for (struct code *code = NULL; (code = pin_list_next(&objects, executable.handle, code));) {
         const char *name = buffer_string(&code->name);
         struct fault fault = {0};
         int error = locate(code, &fault);
 
         if (error)
-            core_skip(name, fault_text(&fault, error));
+            status_skip(name, fault_text(&fault, error));
         else
-            code->instance = core_instance_new(TRIPLE_AMDGPU, name, &code->survey);
+            code->instance = instance_new(TRIPLE_AMDGPU, name, &code->survey);
     }
 }
 
@@ -221,8 +223,8 @@ static int find(const struct device *device, const char *name, struct extent *ex
     const struct code *code = ((struct reading *)device->context)->code;
     hsa_executable_symbol_t symbol;
     uint32_t size = 0;
-    hsa_status_t status = rocr.hsa_executable_get_symbol_by_name(
-        (hsa_executable_t){code->member.key}, name, &code->agent, &symbol);
+    hsa_status_t status = rocr.hsa_executable_get_symbol_by_name((hsa_executable_t){code->item.key},
+                                                                 name, &code->agent, &symbol);
 
     if (status == HSA_STATUS_ERROR_INVALID_SYMBOL_NAME)
         return -ENOENT;
@@ -238,21 +240,21 @@ static int find(const struct device *device, const char *name, struct extent *ex
 
 void hsa_code_read(hsa_executable_t executable)
 {
-    for (struct code *code = NULL; (code = roster_next(&objects, executable.handle, code));) {
+    for (struct code *code = NULL; (code = pin_list_next(&objects, executable.handle, code));) {
         struct instance *instance = code->instance;
         struct reading reading = {.code = code};
 
         if (!instance)
             continue;
         reading.window = find_window(code);
-        core_read(instance, &(struct device){find, copy, clear, code->load_bias, &reading});
+        instance_read(instance, &(struct device){find, copy, clear, code->load_bias, &reading});
         buffer_free(&reading.bytes);
     }
 }
 
 void hsa_code_remove(hsa_executable_t executable)
 {
-    for (struct code *code; (code = roster_take(&objects, executable.handle)); object_count--)
+    for (struct code *code; (code = pin_list_take(&objects, executable.handle)); object_count--)
         code_free(code);
 }
 

@@ -1,15 +1,14 @@
 #include "hsa/copy.h"
 
 #include <errno.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/thread.h"
 #include "hsa/api.h"
 
-#define PATIENCE_NS (2 * NS_PER_SECOND)
+#define COPY_TIMEOUT_NS (2 * NS_PER_SECOND)
 
 struct transfer {
     struct extent from;
@@ -29,34 +28,18 @@ static void *run_transfer(void *context)
     return NULL;
 }
 
-/* The program's signals are not for this thread to take. */
-static int start_thread(pthread_t *thread, struct transfer *transfer)
-{
-    sigset_t all, before;
-    int error;
-
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    error = -pthread_create(thread, NULL, run_transfer, transfer);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return error;
-}
-
 static int copy_on_thread(void *to, struct extent from, struct fault *fault)
 {
-    struct timespec deadline = clock_timespec(clock_wall_ns() + PATIENCE_NS);
     struct transfer *transfer = malloc(sizeof(*transfer) + from.size);
-    pthread_t thread;
     int error;
 
     if (!transfer)
         return -ENOMEM;
     transfer->from = from;
-    error = start_thread(&thread, transfer);
-    if (!error && pthread_timedjoin_np(thread, NULL, &deadline) != 0) {
-        pthread_detach(thread); /* It keeps the transfer. */
+    error = thread_run_with_timeout(run_transfer, transfer, COPY_TIMEOUT_NS);
+    if (error == -ETIMEDOUT) { /* The thread keeps the transfer. */
         stuck = true;
-        return -ETIMEDOUT;
+        return error;
     }
     if (!error)
         error = hsa_api_check(transfer->status, "hsa_memory_copy", fault);

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "base/roster.h"
-#include "core/core.h"
+#include "base/pin_list.h"
+#include "core/status.h"
 
 /* It waits for all earlier packets, then writes the device's caches back. */
 #define BARRIER_HEADER                                                                             \
@@ -18,24 +18,24 @@
 #define ANSWER_NS (NS_PER_SECOND / 10)
 
 struct queue {
-    struct roster_member member;
+    struct pin_list_item item;
     hsa_queue_t *handle;
     bool single_producer;
     _Atomic uint64_t finished; /* The packets before this one are known to have ended. */
 };
 
-static struct roster queues = ROSTER_INITIALIZER;
+static struct pin_list queues = PIN_LIST_INITIALIZER;
 
 void hsa_queues_add(hsa_queue_t *handle, hsa_queue_type32_t type)
 {
     struct queue *queue = malloc(sizeof(*queue));
 
     if (!queue) {
-        core_note_partial("out of memory: kernels that still run at exit will not be waited for");
+        status_note_partial("out of memory: kernels that still run at exit will not be waited for");
         return;
     }
     *queue = (struct queue){{.key = (uintptr_t)handle}, handle, type == HSA_QUEUE_TYPE_SINGLE, 0};
-    roster_add(&queues, &queue->member);
+    pin_list_add(&queues, &queue->item);
 }
 
 /* The cooperative queue is shared: ROCr counts its creations, and so it is listed once for each. */
@@ -44,7 +44,7 @@ void hsa_queues_remove(hsa_queue_t *handle)
     struct queue *queue;
 
     do {
-        queue = roster_take(&queues, (uintptr_t)handle);
+        queue = pin_list_take(&queues, (uintptr_t)handle);
         free(queue);
     } while (!handle && queue);
 }
@@ -57,7 +57,7 @@ struct wait {
 /* -ECANCELED if the program is destroying the queue, which ends its kernels. */
 static int pause_briefly(const struct wait *wait)
 {
-    if (wait->queue->member.leaving)
+    if (pin_is_closed(&wait->queue->item.pins))
         return -ECANCELED;
     if (clock_steady_ns() >= wait->deadline)
         return -ETIMEDOUT;
@@ -65,8 +65,9 @@ static int pause_briefly(const struct wait *wait)
     return 0;
 }
 
-/* A slot is claimed only when it is free, since a claim cannot be taken back. */
-static int claim_slot(const struct wait *wait, uint64_t *index)
+/* A packet's place in the ring is claimed only when it is free, since a claim cannot be taken back.
+ */
+static int claim_packet(const struct wait *wait, uint64_t *index)
 {
     hsa_queue_t *handle = wait->queue->handle;
     int error = 0;
@@ -104,7 +105,7 @@ static int wait_with_barrier(const struct wait *wait, struct fault *fault)
 
     if (error)
         return error;
-    error = claim_slot(wait, &index);
+    error = claim_packet(wait, &index);
     if (!error) {
         submit_barrier(wait->queue->handle, index, done);
         while (!error && rocr.hsa_signal_load_scacquire(done) > 0)
@@ -148,7 +149,7 @@ int hsa_queues_wait(uint64_t deadline, struct fault *fault)
 {
     int result = 0;
 
-    for (struct queue *queue = NULL; (queue = roster_next(&queues, ROSTER_ANY, queue));) {
+    for (struct queue *queue = NULL; (queue = pin_list_next(&queues, PIN_LIST_ANY, queue));) {
         int error = wait_for(queue, deadline, fault);
 
         result = result == -ETIMEDOUT || !error ? result : error;

@@ -9,7 +9,7 @@
 #include "base/file.h"
 #include "base/loader.h"
 #include "base/once.h"
-#include "core/core.h"
+#include "core/hook.h"
 #include "core/program.h"
 #include "hsa/tool.h"
 
@@ -64,17 +64,17 @@ static hsa_status_t start(init_function real)
     struct hook_frame frame;
     hsa_status_t status;
 
-    if (core_enter(&frame)) {
+    if (hook_enter(&frame)) {
         if (process_once_begin(&announced)) {
             announce();
             process_once_end(&announced);
         }
-        core_leave(&frame);
+        hook_leave(&frame);
     }
     status = real();
-    if (status == HSA_STATUS_SUCCESS && core_enter(&frame)) {
+    if (status == HSA_STATUS_SUCCESS && hook_enter(&frame)) {
         hsa_tool_check();
-        core_leave(&frame);
+        hook_leave(&frame);
     }
     return status;
 }

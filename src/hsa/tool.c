@@ -7,7 +7,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "core/core.h"
+#include "core/exit.h"
+#include "core/hook.h"
+#include "core/save.h"
+#include "core/state.h"
+#include "core/status.h"
 #include "hsa/code.h"
 #include "hsa/queue.h"
 #include "image/elf.h"
@@ -31,16 +35,17 @@ static void collect(bool wait)
     if (attached != getpid() || !hsa_code_any())
         return;
     if (wait) {
-        error = hsa_queues_wait(core_deadline(), &fault);
+        error = hsa_queues_wait(state_wait_deadline(), &fault);
         hsa_code_set_busy(error == -ETIMEDOUT);
     }
     if (error == -ETIMEDOUT) {
-        core_note_partial("a kernel is still running, so its counts are partial; GPUPROF_WAIT sets "
-                          "how many seconds to wait");
+        status_note_partial(
+            "a kernel is still running, so its counts are partial; GPUPROF_WAIT sets "
+            "how many seconds to wait");
     } else if (error) {
         snprintf(reason, sizeof(reason), "counts may be partial: cannot wait for kernels: %s",
                  fault_text(&fault, error));
-        core_note_partial(reason);
+        status_note_partial(reason);
     }
     hsa_code_read(EVERY_EXECUTABLE);
 }
@@ -49,7 +54,7 @@ static struct backend backend = {.collect = collect};
 
 static bool enter(struct hook_frame *frame)
 {
-    return attached == getpid() && core_enter(frame);
+    return attached == getpid() && hook_enter(frame);
 }
 
 static int count_libraries(struct dl_phdr_info *first, size_t size, void *count)
@@ -70,7 +75,7 @@ static void watch_exit(_Atomic uint64_t *libraries_seen)
 
     dl_iterate_phdr(count_libraries, &libraries);
     if (atomic_exchange(libraries_seen, libraries) != libraries)
-        core_watch_exit(&backend);
+        exit_watch(&backend);
 }
 
 /*
@@ -104,7 +109,7 @@ static hsa_status_t load_agent_code_object(hsa_executable_t executable, hsa_agen
 
     if (status == HSA_STATUS_SUCCESS && enter(&frame)) {
         add_code(executable, *result);
-        core_leave(&frame);
+        hook_leave(&frame);
     }
     return status;
 }
@@ -129,7 +134,7 @@ static hsa_status_t load_code_object(hsa_executable_t executable, hsa_agent_t ag
         rocr_loader.hsa_ven_amd_loader_executable_iterate_loaded_code_objects(executable, keep_last,
                                                                               &last);
         add_code(executable, last);
-        core_leave(&frame);
+        hook_leave(&frame);
     }
     return status;
 }
@@ -141,7 +146,7 @@ static hsa_status_t freeze(hsa_executable_t executable, const char *options)
 
     if (status == HSA_STATUS_SUCCESS && enter(&frame)) {
         hsa_code_freeze(executable);
-        core_leave(&frame);
+        hook_leave(&frame);
     }
     return status;
 }
@@ -155,7 +160,7 @@ static hsa_status_t destroy(hsa_executable_t executable)
         /* Read while still listed, so that an exit on another thread cannot miss the counts. */
         hsa_code_read(executable);
         hsa_code_remove(executable);
-        core_leave(&frame);
+        hook_leave(&frame);
     }
     return rocr.hsa_executable_destroy(executable);
 }
@@ -173,7 +178,7 @@ static hsa_status_t create_queue(hsa_agent_t agent, uint32_t size, hsa_queue_typ
         hsa_queues_add(*queue, type);
         if (hsa_code_any())
             watch_exit(&libraries_seen);
-        core_leave(&frame);
+        hook_leave(&frame);
     }
     return status;
 }
@@ -184,7 +189,7 @@ static void forget_queue(hsa_queue_t *queue)
 
     if (queue && enter(&frame)) {
         hsa_queues_remove(queue);
-        core_leave(&frame);
+        hook_leave(&frame);
     }
 }
 
@@ -219,15 +224,15 @@ EXPORT bool OnLoad(void *table, uint64_t version, uint64_t failed_count, const c
     (void)failed;
     called = true;
     /* ROCr 5.2 calls once for each mention in HSA_TOOLS_LIB. */
-    if (!attached && core_enter(&frame)) {
+    if (!attached && hook_enter(&frame)) {
         int error = hsa_api_attach(table, &hooks, &fault);
 
         if (error)
-            core_skip("ROCr", fault_text(&fault, error));
+            status_skip("ROCr", fault_text(&fault, error));
         else
             attached = getpid();
         call_loader();
-        core_leave(&frame);
+        hook_leave(&frame);
     }
     return true; /* ROCr 5.2 would close a tool that refuses twice over. */
 }
@@ -241,8 +246,8 @@ EXPORT void OnUnload(void)
         collect(true);
         hsa_code_remove(EVERY_EXECUTABLE);
         hsa_queues_remove(NULL);
-        core_flush();
-        core_leave(&frame);
+        save_now();
+        hook_leave(&frame);
     }
     attached = 0;
 }
@@ -250,6 +255,7 @@ EXPORT void OnUnload(void)
 void hsa_tool_check(void)
 {
     if (!called)
-        core_skip("ROCr", "it did not load gpuprof as a tool; unset "
-                          "HSA_TOOLS_ROCPROFILER_V1_TOOLS, and run the program with gpuprof-exec");
+        status_skip("ROCr",
+                    "it did not load gpuprof as a tool; unset "
+                    "HSA_TOOLS_ROCPROFILER_V1_TOOLS, and run the program with gpuprof-exec");
 }

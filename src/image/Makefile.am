@@ -4,6 +4,7 @@ src_libcommon_la_SOURCES += \
 	src/image/cubin.c \
 	src/image/cubin.h \
 	src/image/describe.c \
+	src/image/describe.h \
 	src/image/elf.c \
 	src/image/elf.h \
 	src/image/fatbin.c \

@@ -1,4 +1,5 @@
-/* image_describe() of survey.h: the instrumented functions of an image that is not loaded. */
+#include "image/describe.h"
+
 #include <errno.h>
 #include <stdlib.h>
 

@@ -48,11 +48,3 @@ bool survey_has_counters(const struct survey *survey);
 /* Counters in one of LLVM's layouts, as opposed to units. */
 bool survey_has_llvm_counters(const struct survey *survey);
 void survey_free(struct survey *survey);
-
-/*
- * Describes the instrumented functions of an image without loading it: calls `visit` with a profile
- * of zero counts, names and mappings for each part of the image.
- */
-int image_describe(const struct image *image,
-                   int (*visit)(const struct profile *profile, void *context), void *context,
-                   struct fault *fault);

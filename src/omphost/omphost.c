@@ -9,10 +9,15 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
-#include "base/roster.h"
-#include "core/core.h"
+#include "base/pin_list.h"
+#include "core/exit.h"
+#include "core/hook.h"
+#include "core/instance.h"
+#include "core/loads.h"
 #include "core/program.h"
+#include "core/status.h"
 #include "image/offload.h"
+#include "image/survey.h"
 
 #if defined(__x86_64__)
 #define HOST_MACHINE EM_X86_64
@@ -32,14 +37,14 @@ struct known_image {
 
 /* An image as loaded for one device. The temporary file's name tells it from every other. */
 struct copy {
-    struct roster_member member;
+    struct pin_list_item item;
     uint64_t load_bias;
     struct instance *instance;
     char path[];
 };
 
 static struct known_image *_Atomic images; /* Grows only at the front, so it needs no lock. */
-static struct roster copies = ROSTER_INITIALIZER;
+static struct pin_list copies = PIN_LIST_INITIALIZER;
 static _Atomic pid_t owner;
 
 struct segments {
@@ -103,20 +108,20 @@ static int note_if_copy(struct dl_phdr_info *object, size_t size, void *context)
     if (!image)
         return 0;
     if (!survey_has_counters(&image->survey)) {
-        core_note_uninstrumented(buffer_string(&image->name));
+        loads_note_uninstrumented(buffer_string(&image->name), LOADS_REBUILD_ADVICE);
         return 0;
     }
     copy = calloc(1, sizeof(*copy) + path.size + 1);
     if (!copy) {
-        core_skip(buffer_string(&image->name), "out of memory");
+        status_skip(buffer_string(&image->name), "out of memory");
         return 0;
     }
-    copy->member.key = hash_bytes(0, path) | 1;
+    copy->item.key = hash_bytes(0, path) | 1;
     copy->load_bias = object->dlpi_addr;
     memcpy(copy->path, path.data, path.size);
-    copy->instance = core_instance_new(HOST_TRIPLE, buffer_string(&image->name), &image->survey);
-    if (!copy->instance || !roster_add_new(&copies, &copy->member)) {
-        core_instance_free(copy->instance);
+    copy->instance = instance_new(HOST_TRIPLE, buffer_string(&image->name), &image->survey);
+    if (!copy->instance || !pin_list_add_new(&copies, &copy->item)) {
+        instance_free(copy->instance);
         free(copy);
     }
     return 0;
@@ -158,7 +163,7 @@ static bool read_copy(const struct copy *copy)
         dlerror();
         return false;
     }
-    core_read(copy->instance, &(struct device){NULL, copy_out, clear, copy->load_bias, NULL});
+    instance_read(copy->instance, &(struct device){NULL, copy_out, clear, copy->load_bias, NULL});
     dlclose(handle);
     return true;
 }
@@ -171,14 +176,14 @@ static void collect(bool wait)
     if (owner != getpid())
         return;
     dl_iterate_phdr(note_if_copy, NULL);
-    for (struct copy *copy = NULL; (copy = roster_next(&copies, ROSTER_ANY, copy));)
+    for (struct copy *copy = NULL; (copy = pin_list_next(&copies, PIN_LIST_ANY, copy));)
         if (!read_copy(copy) && array_reserve(&unloaded, 1))
-            unloaded.items[unloaded.count++] = copy->member.key;
+            unloaded.items[unloaded.count++] = copy->item.key;
     for (size_t i = 0; i < unloaded.count; i++) {
-        struct copy *copy = roster_take(&copies, unloaded.items[i]);
+        struct copy *copy = pin_list_take(&copies, unloaded.items[i]);
 
         if (copy)
-            core_instance_free(copy->instance);
+            instance_free(copy->instance);
         free(copy);
     }
     free(unloaded.items);
@@ -188,9 +193,9 @@ void omphost_collect(void)
 {
     struct hook_frame frame;
 
-    if (owner && core_enter(&frame)) {
+    if (owner && hook_enter(&frame)) {
         collect(true);
-        core_leave(&frame);
+        hook_leave(&frame);
     }
 }
 
@@ -198,7 +203,6 @@ void omphost_collect(void)
 static void adopt_in_child(void)
 {
     copies.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    copies.released = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     owner = getpid();
 }
 
@@ -229,7 +233,7 @@ static void add_image(struct span bytes, const char *name)
     error = survey_add(&found.survey, &(struct image){.format = IMAGE_ELF, .bytes = bytes}, &fault);
     image = error ? NULL : malloc(sizeof(*image));
     if (!image) {
-        core_skip(name, fault_text(&fault, error ? error : -ENOMEM));
+        status_skip(name, fault_text(&fault, error ? error : -ENOMEM));
         survey_free(&found.survey);
         buffer_free(&found.name);
         return;
@@ -238,10 +242,10 @@ static void add_image(struct span bytes, const char *name)
     while (!atomic_compare_exchange_weak(&images, &image->next, image))
         continue;
     if (survey_has_counters(&image->survey))
-        core_note_instrumented(name);
+        loads_note_instrumented(name);
     if (atomic_compare_exchange_strong(&owner, &nobody, getpid()))
         pthread_atfork(omphost_collect, NULL, adopt_in_child);
-    core_watch_exit(&backend);
+    exit_watch(&backend);
 }
 
 /* Depending on LLVM's version, an image comes bare or in its offload binary. */
@@ -262,12 +266,12 @@ void omphost_register(const struct omp_binary *binary)
     struct hook_frame frame;
     const char *name;
 
-    if (!binary || !core_enter(&frame))
+    if (!binary || !hook_enter(&frame))
         return;
     name = program_file_at(binary);
     for (int32_t i = 0; i < binary->image_count; i++)
         add_contents(
             span_of(binary->images[i].start, binary->images[i].end - binary->images[i].start),
             name ? name : program_invocation_name);
-    core_leave(&frame);
+    hook_leave(&frame);
 }

@@ -3,7 +3,7 @@
 
 #include "base/loader.h"
 #include "cuda/hooks.h"
-#include "cuda/nvrtc.h"
+#include "cuda/instrument/nvrtc.h"
 #include "hsa/start.h"
 
 dlsym_function preload_choose_dlsym(void *handle, const char *name);

@@ -1,5 +1,6 @@
 /* What gpuprof.h looks up. Compiled programs hold these names, so they never change. */
-#include "core/core.h"
+#include "core/dump.h"
+#include "core/hook.h"
 
 __attribute__((visibility("default"))) int gpuprof_library_reset(void);
 __attribute__((visibility("default"))) int gpuprof_library_dump(void);
@@ -9,19 +10,19 @@ static int call(bool (*action)(void))
     struct hook_frame frame;
     bool done;
 
-    if (!core_enter(&frame))
+    if (!hook_enter(&frame))
         return -1;
     done = action();
-    core_leave(&frame);
+    hook_leave(&frame);
     return done ? 1 : -1;
 }
 
 int gpuprof_library_reset(void)
 {
-    return call(core_reset);
+    return call(dump_reset);
 }
 
 int gpuprof_library_dump(void)
 {
-    return call(core_dump);
+    return call(dump_save);
 }

@@ -10,8 +10,6 @@ src_libcommon_la_SOURCES += \
 	src/profile/profile.h \
 	src/profile/raw.c \
 	src/profile/raw.h \
-	src/profile/regions.c \
-	src/profile/regions.h \
 	src/profile/rescue.h \
 	src/profile/sections.c \
 	src/profile/sections.h \

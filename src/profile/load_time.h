@@ -7,7 +7,8 @@
 /* Their function hashes all have this upper half, so that no compiler is ever given them. */
 #define LOAD_TIME_HASH_MARK UINT64_C(0x0677707400000000)
 
-/* This and a function's name is the name of its twin, which counts warps in place of threads. */
+/* This and a function's name is the name of a second record, which counts warps in place of
+ * threads. */
 #define LOAD_TIME_WARPS_PREFIX "gpuprof.warps:"
 #define LOAD_TIME_WARP_SIZE 32
 

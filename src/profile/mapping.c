@@ -3,15 +3,8 @@
 #include <elf.h>
 #include <errno.h>
 
+#include "covmap/entry.h"
 #include "profile/names.h"
-
-/* Both sections are series of 8-aligned entries: a header that holds a size, then that many bytes.
- */
-struct entry_shape {
-    size_t header_size, size_at;
-};
-
-static const struct entry_shape covmap_entry = {16, 4}, covfun_entry = {28, 8};
 
 enum {
     SECTION_COVMAP = 1,
@@ -21,28 +14,12 @@ enum {
     SECTION_COUNT,
 };
 
-static int split(struct span section, struct entry_shape shape, struct set *entries,
-                 struct fault *fault)
-{
-    while (section.size) {
-        uint64_t size = shape.header_size + span_uint(section, shape.size_at, 4);
-        struct span entry;
-
-        if (!span_slice(section, 0, size, &entry))
-            return fault_set(fault, EINVAL, "its coverage mapping is cut short");
-        if (set_add(entries, entry) < 0)
-            return -ENOMEM;
-        section = span_skip(section, align_up(size, 8));
-    }
-    return 0;
-}
-
 int mapping_add(struct profile *profile, struct span covmap, struct span covfun,
                 struct fault *fault)
 {
-    int error = split(covmap, covmap_entry, &profile->covmap, fault);
+    int error = covmap_split(covmap, &profile->covmap, fault);
 
-    return error ? error : split(covfun, covfun_entry, &profile->covfun, fault);
+    return error ? error : covfun_split(covfun, &profile->covfun, fault);
 }
 
 int mapping_write_object(const struct profile *profile, struct buffer *out)

@@ -1,9 +1,9 @@
 /*
  * What a process tells the supervisor of gpuprof-exec --rescue.
  *
- * The process keeps each unit's counts in a slot of device memory that the supervisor holds too.
- * Slots only ever grow. The process reads and stores them as it does any counts, and before each
- * write says how much of each slot the new file accounts for. If it dies, the supervisor adds the
+ * The process keeps each unit's counts in an area of device memory that the supervisor holds too.
+ * Areas only ever grow. The process reads and stores them as it does any counts, and before each
+ * write says how much of each area the new file accounts for. If it dies, the supervisor adds the
  * rest.
  *
  * Each message has a connection of its own, since programs close descriptors, and is answered with
@@ -19,13 +19,13 @@
 
 #define RESCUE_VARIABLE "GPUPROF_SUPERVISOR"
 #define RESCUE_VERSION 1
-#define RESCUE_PATIENCE_SECONDS 30
+#define RESCUE_TIMEOUT_SECONDS 30
 
 enum rescue_kind {
-    /* With the memory's descriptor: a rescue_slot, then the path, the unit and the plan. */
-    RESCUE_SLOT,
+    /* With the memory's descriptor: a rescue_area, then the path, the unit and the plan. */
+    RESCUE_AREA,
     /*
-     * With a draft's descriptor (base/draft.h): its name and a NUL, then for each slot its number
+     * With a draft's descriptor (base/draft.h): its name and a NUL, then for each area its number
      * and its counters, all 64 bits wide. These hold if the draft turns out to be published.
      */
     RESCUE_DRAFT,
@@ -47,7 +47,7 @@ struct rescue_place {
     uint64_t offset, size;
 };
 
-struct rescue_slot {
+struct rescue_area {
     uint64_t number;
     struct rescue_place place;
     uint64_t format, accumulate, started_ns, job; /* As in struct store. */

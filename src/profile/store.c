@@ -22,19 +22,6 @@ static int read_present(const char *path, struct buffer *bytes)
 }
 
 /* Whoever has the profile's draft is the only writer of its mapping. */
-static int replace_mapping(const char *path, struct span object)
-{
-    struct draft draft;
-    int error = draft_open(&draft, path, false);
-
-    if (!error)
-        error = draft_write(&draft, object);
-    if (!error)
-        error = draft_publish(&draft, path);
-    draft_close(&draft);
-    return error;
-}
-
 static int write_mapping(const char *path, const struct profile *profile, bool keep_old)
 {
     struct buffer name = {0}, old = {0}, object = {0};
@@ -56,7 +43,8 @@ static int write_mapping(const char *path, const struct profile *profile, bool k
             set_add_all(&all.names, &profile->names) || mapping_write_object(&all, &object))
             error = -ENOMEM;
         else if (!span_equal(buffer_span(&old), buffer_span(&object)))
-            error = replace_mapping(buffer_string(&name), buffer_span(&object));
+            error =
+                draft_replace_file(buffer_string(&name), buffer_span(&object), DRAFT_SOLE_WRITER);
     }
     profile_free(&all);
     buffer_free(&name);
@@ -96,7 +84,7 @@ int store_replace(const struct store *store, const char *path, const struct prof
 
     if (error)
         return error;
-    error = draft_open(&draft, path, false);
+    error = draft_open(&draft, path, DRAFT_SOLE_WRITER);
     if (!error)
         error = replace(store, &draft, path, total, &stamp, false);
     draft_close(&draft);
@@ -178,7 +166,7 @@ int store_add(struct store *store, const char *path, struct profile *total,
 
     if (error)
         return error;
-    error = draft_open(&draft, path, true);
+    error = draft_open(&draft, path, DRAFT_LOCKED);
     if (!error)
         error = update(store, &draft, path, total, written, fault);
     draft_close(&draft);

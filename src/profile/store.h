@@ -4,7 +4,7 @@
 #include "base/draft.h"
 #include "profile/profile.h"
 
-/* One process's dealings with one file. Zero it, then set the first fields. */
+/* What one process knows of one file. Zero it, then set the first fields. */
 struct store {
     uint32_t format;     /* The raw version to write. */
     bool accumulate;     /* Add to earlier runs, not only to this one. */

@@ -1,35 +1,39 @@
 src_libcommon_la_SOURCES += \
-	src/ptx/code.c \
-	src/ptx/code.h \
-	src/ptx/derive.c \
-	src/ptx/edit.c \
-	src/ptx/edit.h \
-	src/ptx/emit.c \
-	src/ptx/emit.h \
-	src/ptx/flow.c \
-	src/ptx/flow.h \
-	src/ptx/flush.c \
-	src/ptx/groups.h \
-	src/ptx/hold.c \
+	src/ptx/count/code.c \
+	src/ptx/count/code.h \
+	src/ptx/count/emit.c \
+	src/ptx/count/emit.h \
+	src/ptx/count/flush.c \
+	src/ptx/count/flush.h \
+	src/ptx/count/plan.c \
+	src/ptx/count/plan.h \
+	src/ptx/count/probe.c \
+	src/ptx/count/probe.h \
+	src/ptx/count/registers.c \
+	src/ptx/count/registers.h \
+	src/ptx/count/spanning_tree.c \
+	src/ptx/count/spanning_tree.h \
 	src/ptx/instrument.c \
 	src/ptx/instrument.h \
-	src/ptx/lexer.c \
-	src/ptx/lexer.h \
-	src/ptx/lines.c \
-	src/ptx/lines.h \
-	src/ptx/loops.c \
-	src/ptx/module.c \
-	src/ptx/module.h \
+	src/ptx/lines/debug_loc.c \
+	src/ptx/lines/debug_loc.h \
+	src/ptx/lines/lines.c \
+	src/ptx/lines/lines.h \
+	src/ptx/lines/records.c \
+	src/ptx/lines/records.h \
 	src/ptx/options.c \
 	src/ptx/options.h \
-	src/ptx/places.c \
-	src/ptx/places.h \
-	src/ptx/plan.c \
-	src/ptx/plan.h \
-	src/ptx/probe.c \
-	src/ptx/probe.h \
-	src/ptx/records.c \
-	src/ptx/records.h \
+	src/ptx/parse/edit.c \
+	src/ptx/parse/edit.h \
+	src/ptx/parse/flow.c \
+	src/ptx/parse/flow.h \
+	src/ptx/parse/lexer.c \
+	src/ptx/parse/lexer.h \
+	src/ptx/parse/loops.c \
+	src/ptx/parse/loops.h \
+	src/ptx/parse/module.c \
+	src/ptx/parse/module.h \
+	src/ptx/parse/union_find.h \
 	src/ptx/rewrite.c \
 	src/ptx/rewrite.h \
 	src/ptx/tune.c \

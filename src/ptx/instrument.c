@@ -7,21 +7,21 @@
 
 #include "base/hash.h"
 #include "profile/unit.h"
-#include "ptx/records.h"
+#include "ptx/lines/records.h"
 #include "ptx/rewrite.h"
 
 struct instrumenter {
     const struct instrument_request *request;
     struct rewrite rewrite;
     struct lines lines;
-    ARRAY(struct term) warps; /* For each block of the function in hand. */
+    ARRAY(struct term) warps; /* For each block of the current function. */
 };
 
 static int instrument_function(struct instrumenter *instrumenter, const struct function *function)
 {
     struct rewrite *rewrite = &instrumenter->rewrite;
     const struct flow *flow = &rewrite->flow;
-    bool count_warps = instrumenter->request->count_warps;
+    bool count_warps = instrumenter->request->records.count_warps;
     int error = rewrite_begin_function(rewrite, function);
 
     if (!error && !array_reset(&instrumenter->warps, flow->blocks.count))
@@ -48,7 +48,7 @@ static int instrument_function(struct instrumenter *instrumenter, const struct f
 static bool is_wanted(const struct instrument_request *request, const struct function *function)
 {
     return !function->is_kernel || !request->wants_kernel ||
-           request->wants_kernel(function->name, request->context);
+           request->wants_kernel(function->name, request->records.context);
 }
 
 static int instrument_functions(struct instrumenter *instrumenter, struct instrumented *result)
@@ -74,7 +74,7 @@ static int write_result(struct instrumenter *instrumenter, struct instrumented *
 {
     struct buffer declarations = {0};
     struct profile profile = {0};
-    int error = records_from_lines(&instrumenter->lines, instrumenter->request, &profile);
+    int error = records_from_lines(&instrumenter->lines, &instrumenter->request->records, &profile);
 
     if (!error)
         error = unit_encode(&profile, "", &result->unit);

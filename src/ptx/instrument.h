@@ -4,23 +4,14 @@
 
 #include "base/buffer.h"
 #include "base/fault.h"
+#include "ptx/lines/records.h"
 #include "ptx/options.h"
 
 struct instrument_request {
     struct ptx_options options;
-    bool count_warps;
-
-    /* Each of these may be NULL. */
+    struct record_options records;
+    /* May be NULL. It is given records.context. */
     bool (*wants_kernel)(struct span name, void *context);
-    /* May change the path by which a source file is known. An empty one stands for the PTX itself.
-     */
-    int (*locate)(struct buffer *path, void *context);
-    /*
-     * llvm-cov keeps one mapping for each name. False if a function with another hash has this one,
-     * in which case the name gets a suffix.
-     */
-    bool (*claim_name)(struct span name, uint64_t hash, void *context);
-    void *context;
 };
 
 /* The unit and the plan (devlib/layout.h) stay on the host: the driver need not compile them. */

@@ -2,6 +2,11 @@
 
 #include <errno.h>
 
+#include "ptx/count/flush.h"
+#include "ptx/count/registers.h"
+#include "ptx/count/spanning_tree.h"
+#include "ptx/parse/loops.h"
+
 #define CONSTANT_BANK_SIZE 65536
 
 /* The first PTX with activemask. */
@@ -40,18 +45,22 @@ int rewrite_begin_function(struct rewrite *rewrite, const struct function *funct
     int error = flow_build(&rewrite->flow, &rewrite->module, function,
                            rewrite->options->relocatable, rewrite->fault);
 
+    if (!error)
+        error = loops_find(&rewrite->flow, rewrite->fault);
     return error ? error : probes_start(&rewrite->probes, &rewrite->flow);
 }
 
 int rewrite_count_function(struct rewrite *rewrite)
 {
-    int error =
-        probes_derive(&rewrite->probes, &rewrite->flow, rewrite->whole_grid, &rewrite->plan);
+    int error = spanning_tree_place_probes(&rewrite->probes, &rewrite->flow, rewrite->whole_grid,
+                                           &rewrite->plan);
 
     if (!error && rewrite->plan.failed)
         error = -ENOMEM;
     if (!error)
-        error = probes_hold(&rewrite->probes, &rewrite->flow);
+        error = registers_assign(&rewrite->probes, &rewrite->flow);
+    if (!error)
+        error = flush_place(&rewrite->probes, &rewrite->flow);
     return error
                ? error
                : emit_function(&rewrite->emitter, &rewrite->flow, &rewrite->probes, &rewrite->plan);
@@ -66,7 +75,7 @@ int rewrite_finish_plan(struct rewrite *rewrite, uint64_t plain_size, struct buf
     int error = plan_finish(&rewrite->plan, plain_size, budget, &header, plan);
 
     if (!error)
-        emit_storage(&rewrite->emitter, &header, declarations);
+        code_storage(&rewrite->emitter, &header, declarations);
     return error ? error : buffer_status(declarations);
 }
 

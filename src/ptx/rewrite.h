@@ -1,7 +1,7 @@
 /* The engine under both ptx_tune() and ptx_instrument(): it gives a module one unit of counters. */
 #pragma once
 
-#include "ptx/emit.h"
+#include "ptx/count/emit.h"
 #include "ptx/options.h"
 
 struct rewrite {
@@ -11,7 +11,7 @@ struct rewrite {
     bool whole_grid;
     struct plan plan;
     struct emitter emitter;
-    /* Of the function in hand. */
+    /* Of the current function. */
     struct flow flow;
     struct probes probes;
 };

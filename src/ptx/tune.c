@@ -67,7 +67,7 @@ static int find_increments(struct tuner *tuner, const struct function *function)
             if (lexer_accept(&operands, ',') &&
                 span_equal(lexer_text(&operands, lexer_next(&operands)), tuner->counts->name) &&
                 lexer_accept(&operands, ';'))
-                emit_load_base(emitter, destination,
+                code_load_base(emitter, destination,
                                edits_replace(&emitter->edits, statement->opcode, statement->end));
         }
     }
@@ -95,8 +95,8 @@ static bool may_set(const struct ptx_module *module, const struct statement *sta
 }
 
 /* One condition often serves several selects, each with its own counter. */
-static const struct increment *find_twin(const struct tuner *tuner,
-                                         const struct increment *increment)
+static const struct increment *find_same_guard(const struct tuner *tuner,
+                                               const struct increment *increment)
 {
     const struct rewrite *rewrite = &tuner->rewrite;
     const struct statement *own = increment->statement, *at = own;
@@ -121,14 +121,15 @@ static void want_increment(struct tuner *tuner, struct increment *increment)
     struct rewrite *rewrite = &tuner->rewrite;
     struct probe probe = {.arc = block_of(rewrite, increment->statement),
                           .statement = increment->statement};
-    const struct increment *twin;
+    const struct increment *earlier;
 
     if (!statement_is_guarded(increment->statement)) {
         rewrite->probes.wanted.items[probe.arc] = true;
         return;
     }
-    twin = find_twin(tuner, increment);
-    increment->passes = twin ? twin->passes : probes_add(&rewrite->probes, probe, &rewrite->plan);
+    earlier = find_same_guard(tuner, increment);
+    increment->passes =
+        earlier ? earlier->passes : probes_add(&rewrite->probes, probe, &rewrite->plan);
 }
 
 static int tune_function(struct tuner *tuner, const struct function *function)

@@ -12,7 +12,7 @@
 #include "profile/names.h"
 #include "profile/sections.h"
 #include "profile/unit.h"
-#include "ptx/plan.h"
+#include "ptx/count/plan.h"
 
 #define ID "0123456789abcdef"
 #define COUNTERS 2

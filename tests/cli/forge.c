@@ -14,6 +14,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/draft.h"
 #include "base/file.h"
 #include "base/hash.h"
 #include "image/elf.h"
@@ -135,13 +136,13 @@ int main(int argc, char **argv)
     check(file_make_parents(argv[optind + 2]));
     buffer_truncate(&bytes, 0);
     check(raw_write(&device, format, stamped ? &stamp : NULL, &bytes));
-    check(file_replace(argv[optind + 2], buffer_span(&bytes)));
+    check(draft_replace_file(argv[optind + 2], buffer_span(&bytes), DRAFT_PRIVATE));
     if (stamped && device.covfun.members.count) {
         buffer_truncate(&bytes, 0);
         buffer_truncate(&text, 0);
         mapping_path(argv[optind + 2], &text);
         check(mapping_write_object(&device, &bytes));
-        check(file_replace(buffer_string(&text), buffer_span(&bytes)));
+        check(draft_replace_file(buffer_string(&text), buffer_span(&bytes), DRAFT_PRIVATE));
     }
     return 0;
 }

@@ -11,8 +11,8 @@ targets='fatbin bundle ptx sections profraw pattern'
 compile() {
     compiler="clang-22 -O1 -gline-tables-only -fsanitize=fuzzer,address,undefined"
     compiler="$compiler -fno-sanitize-recover=all -include $build/config.h -I$top/src -I$top"
-    printf '%s\0' "$top"/src/base/*.c "$top"/src/profile/*.c "$top"/src/image/*.c "$top"/src/ptx/*.c \
-        "$top"/src/core/snapshot*.c | xargs -0 -n 8 -P 2 $compiler -c
+    printf '%s\0' "$top"/src/base/*.c "$top"/src/covmap/*.c "$top"/src/profile/*.c "$top"/src/image/*.c \
+        "$top"/src/ptx/*.c "$top"/src/ptx/*/*.c "$top"/src/core/read*.c "$top"/src/core/device.c | xargs -0 -n 8 -P 2 $compiler -c
     ar rc parsers.a ./*.o
     for target; do
         $compiler "$top/tests/fuzz/$target.c" parsers.a -o "$target"

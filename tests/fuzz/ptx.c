@@ -9,7 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     /* The size picks the options, so that the input stays plain text. */
     struct instrument_request request = {
         .options = {.relocatable = size & 2},
-        .count_warps = size & 4,
+        .records.count_warps = size & 4,
     };
     struct span text = span_of(data, size), name;
     struct instrumented result = {0};

@@ -1,7 +1,7 @@
 /* Section tables, units and plans, read from a device whose memory is the input, an ELF file. */
 #include <errno.h>
 
-#include "core/snapshot.h"
+#include "core/read.h"
 #include "image/elf.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -55,7 +55,7 @@ static int copy(const struct device *device, void *to, struct extent from, struc
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct image image = {.format = IMAGE_ELF, .bytes = span_of(data, size)};
-    struct snapshot snapshot = {0};
+    struct reading reading = {0};
     struct survey survey = {0};
     struct profile total = {0};
     struct fault fault = {0};
@@ -64,11 +64,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (elf_open(&file, image.bytes, &fault))
         return 0;
     if (!survey_add(&survey, &image, &fault) &&
-        !snapshot_read(&snapshot, &survey, &(struct device){find, copy, .context = &file}, &fault))
-        for (size_t i = 0; i < snapshot.parts.count; i++)
-            profile_add(&total, &snapshot.parts.items[i].profile);
+        !read_image(&reading, &survey, &(struct device){find, copy, .context = &file}, &fault))
+        for (size_t i = 0; i < reading.parts.count; i++)
+            profile_add(&total, &reading.parts.items[i].profile);
     profile_free(&total);
-    snapshot_free(&snapshot);
+    reading_free(&reading);
     survey_free(&survey);
     elf_close(&file);
     return 0;

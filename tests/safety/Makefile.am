@@ -1,5 +1,5 @@
-EXTRA_DIST += tests/fuzz tests/safety/exports tests/safety/library.sh $(SAFETY_TESTS)
-TESTS += tests/safety/library.sh
+EXTRA_DIST += tests/fuzz tests/safety/exports tests/safety/includes.sh tests/safety/library.sh $(SAFETY_TESTS)
+TESTS += tests/safety/includes.sh tests/safety/library.sh
 
 SAFETY_TESTS = \
 	tests/fuzz/fuzz.sh \

@@ -3,8 +3,12 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
+#include "base/draft.h"
+#include "base/file.h"
 #include "core/config.h"
-#include "core/core.h"
+#include "core/hook.h"
+#include "core/instance.h"
+#include "core/save.h"
 #include "devlib/layout.h"
 #include "profile/unit.h"
 #include "tests/unit/files.h"
@@ -51,18 +55,18 @@ static void load(void)
     setenv("SOME_TIME", "2.25", 1);
     setenv("SOME_NONSENSE", "2 s", 1);
     config_capture();
-    ck_assert_int_eq(file_replace("status", (struct span){0}), 0);
+    ck_assert_int_eq(draft_replace_file("status", (struct span){0}, DRAFT_PRIVATE), 0);
     sample_add(&profile, "f", 0, 0);
     ck_assert_int_eq(unit_encode(&profile, "", &unit), 0);
     ck_assert_int_eq(set_add(&survey.units, span_of_string("1")), 0);
-    instance = core_instance_new("T", "the image", &survey);
+    instance = instance_new("T", "the image", &survey);
     profile_free(&profile);
 }
 
 static int read_count(uint64_t count)
 {
     counters[0] = count;
-    return core_read(instance, &device);
+    return instance_read(instance, &device);
 }
 
 static void expect_status(const char *wanted)
@@ -78,14 +82,14 @@ START_TEST(reading_and_writing_again_never_counts_twice)
 {
     ck_assert_int_eq(read_count(5), 0);
     ck_assert_int_eq(read_count(5), 0);
-    core_flush();
+    save_now();
     ck_assert_int_eq(stored_count(PATH, "f"), 5);
     ck_assert_int_eq(read_count(8), 0);
-    core_instance_free(instance);
-    instance = core_instance_new("T", "its next life", &survey);
+    instance_free(instance);
+    instance = instance_new("T", "its next life", &survey);
     ck_assert_int_eq(read_count(100), 0);
-    core_flush();
-    core_flush();
+    save_now();
+    save_now();
     ck_assert_int_eq(stored_count(PATH, "f"), 108);
     expect_status(PATH "\n");
 }
@@ -94,10 +98,10 @@ END_TEST
 START_TEST(each_triple_has_its_own_file)
 {
     ck_assert_int_eq(read_count(5), 0);
-    core_instance_free(instance);
-    instance = core_instance_new("U", "another target", &survey);
+    instance_free(instance);
+    instance = instance_new("U", "another target", &survey);
     ck_assert_int_eq(read_count(7), 0);
-    core_flush();
+    save_now();
     ck_assert_int_eq(stored_count(PATH, "f"), 5);
     ck_assert_int_eq(stored_count("U.default.profraw", "f"), 7);
 }
@@ -108,7 +112,7 @@ START_TEST(a_failed_read_keeps_the_earlier_one_and_marks_the_run)
     ck_assert_int_eq(read_count(5), 0);
     copy_error = -EIO;
     ck_assert_int_eq(read_count(9), -EIO);
-    core_flush();
+    save_now();
     ck_assert_int_eq(stored_count(PATH, "f"), 5);
     expect_status("partial skipped the image");
 }
@@ -118,7 +122,7 @@ START_TEST(a_failed_first_read_invents_no_zeros)
 {
     copy_error = -EIO;
     ck_assert_int_eq(read_count(9), -EIO);
-    core_flush();
+    save_now();
     ck_assert_int_eq(access(PATH, F_OK), -1);
 }
 END_TEST
@@ -129,7 +133,7 @@ START_TEST(a_child_does_not_write_its_parents_counts)
 
     ck_assert_int_eq(read_count(5), 0);
     if (fork() == 0) {
-        core_flush();
+        save_now();
         _exit(0);
     }
     ck_assert(wait(&status) > 0 && status == 0);
@@ -144,10 +148,10 @@ START_TEST(hooks_keep_errno_and_do_not_nest)
     int after;
 
     errno = EDOM;
-    entered = core_enter(&outer);
-    nested = core_enter(&inner);
+    entered = hook_enter(&outer);
+    nested = hook_enter(&inner);
     errno = ERANGE;
-    core_leave(&outer);
+    hook_leave(&outer);
     after = errno;
     ck_assert(entered && !nested && after == EDOM);
 }

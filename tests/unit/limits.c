@@ -4,7 +4,7 @@
 
 #include "base/compress.h"
 #include "base/limits.h"
-#include "core/snapshot.h"
+#include "core/read.h"
 #include "devlib/layout.h"
 #include "image/elf.h"
 #include "image/fatbin.h"
@@ -54,8 +54,8 @@ START_TEST(images_and_sections)
 
     expect_refusal(fatbin_extract(&entry, &(struct buffer){0}, &(struct image){0}, &fault));
     expect_refusal(elf_measure(&header, &(struct span){0}, &fault));
-    expect_refusal(snapshot_copy(&(struct device){0}, (struct extent){8, LIMIT_IMAGE_SIZE + 1},
-                                 &(struct buffer){0}, &fault));
+    expect_refusal(device_copy(&(struct device){0}, (struct extent){8, LIMIT_IMAGE_SIZE + 1},
+                               &(struct buffer){0}, &fault));
 }
 END_TEST
 

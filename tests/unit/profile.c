@@ -1,7 +1,9 @@
 #include <errno.h>
 
+#include "base/hash.h"
 #include "devlib/layout.h"
 #include "profile/mapping.h"
+#include "profile/names.h"
 #include "profile/pattern.h"
 #include "profile/raw.h"
 #include "profile/sections.h"

@@ -3,7 +3,7 @@
 
 #include "profile/unit.h"
 #include "ptx/instrument.h"
-#include "ptx/module.h"
+#include "ptx/parse/module.h"
 #include "ptx/tune.h"
 #include "tests/tools/mapped.h"
 #include "tests/unit/random_ptx.h"

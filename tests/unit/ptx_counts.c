@@ -109,7 +109,7 @@ static void note_line(const struct mapped_region *region, void *lines)
 static void check_instrumenting(uint64_t seed)
 {
     struct instrument_request request = {.options.relocatable = seed % 5 == 0,
-                                         .count_warps = seed % 7 == 0};
+                                         .records.count_warps = seed % 7 == 0};
     struct buffer plain = {0}, oracle = {0};
     uint64_t lines[RANDOM_LINES] = {0};
     struct instrumented result = {0};

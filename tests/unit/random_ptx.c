@@ -1,5 +1,6 @@
 #include "tests/unit/random_ptx.h"
 
+#include "base/buffer.h"
 #include "base/hash.h"
 #include "devlib/layout.h"
 

@@ -1,6 +1,7 @@
 #include <errno.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "profile/store.h"
 #include "tests/unit/files.h"
 

@@ -1,0 +1,221 @@
+#include "cc/clang/build.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "cc/clang/job.h"
+
+int build_fail(const char *subject, const char *reason)
+{
+    log_warning("%s: %s", subject, reason);
+    return EXIT_FAILURE;
+}
+
+static int cannot_start(const char *program, int error)
+{
+    build_fail(program, strerror(-error));
+    return error == -ENOENT ? 127 : 126;
+}
+
+static int make_folder(struct build *build)
+{
+    const char *parent = getenv("TMPDIR");
+
+    buffer_printf(&build->folder, "%s/gpuprof-cc-XXXXXX", parent && *parent ? parent : "/tmp");
+    if (build->folder.failed || !mkdtemp((char *)build->folder.data)) {
+        log_warning("cannot create %s: %s", buffer_string(&build->folder), strerror(errno));
+        buffer_free(&build->folder);
+        return EXIT_FAILURE;
+    }
+    /* The driver names temporary files for its jobs, and leaves removing them to whoever runs
+     * those. */
+    setenv("TMPDIR", buffer_string(&build->folder), 1);
+    return 0;
+}
+
+const char *build_temporary(struct build *build, const char *suffix)
+{
+    struct command *names = &build->temporaries;
+
+    command_addf(names, "%s/%zu%s", buffer_string(&build->folder), names->words.count, suffix);
+    if (names->failed)
+        exit(build_fail("cannot go on", strerror(ENOMEM)));
+    return names->words.items[names->words.count - 1];
+}
+
+/* Like the driver, falls back on a response file when the command is too long for the system. */
+static int run_at_any_length(struct build *build, const struct command *job, struct buffer *out,
+                             struct buffer *err)
+{
+    int status = command_run(job, out, err);
+    struct command shortened = {0};
+    struct buffer text = {0};
+    const char *path;
+
+    if (status != -E2BIG)
+        return status;
+    for (size_t i = 1; i < job->words.count; i++) {
+        buffer_append_string(&text, "\"");
+        for (const char *at = job->words.items[i]; *at; at++)
+            buffer_printf(&text, strchr("\"\\", *at) ? "\\%c" : "%c", *at);
+        buffer_append_string(&text, "\"\n");
+    }
+    path = build_temporary(build, ".rsp");
+    command_add(&shortened, job->words.items[0]);
+    command_addf(&shortened, "@%s", path);
+    status = text.failed ? -ENOMEM : file_overwrite(path, buffer_span(&text));
+    if (!status)
+        status = command_run(&shortened, out, err);
+    command_free(&shortened);
+    buffer_free(&text);
+    return status;
+}
+
+static const char *tool_name(const struct command *job)
+{
+    const char *name = file_base_name(job->words.items[0]);
+
+    return job_has(job, "--eh-frame-hdr") || strstr(name, "linker") ? "linker" : name;
+}
+
+int build_run(struct build *build, const struct command *job, struct buffer *err)
+{
+    int status = run_at_any_length(build, job, NULL, err);
+    const char *output = job_output(job);
+    struct stat file;
+
+    if (status < 0)
+        return cannot_start(job->words.items[0], status);
+    if (!status)
+        return 0;
+    if (err)
+        file_write_all(STDERR_FILENO, buffer_span(err));
+    if (output && lstat(output, &file) == 0 && S_ISREG(file.st_mode))
+        unlink(output);
+    if (!job_is_compiler(job) || status != 1)
+        fprintf(stderr,
+                "%s: error: %s command failed with exit code %d (use -v to see invocation)\n",
+                file_base_name(build->arguments.all.words.items[0]), tool_name(job), status);
+    /* ptxas fails with 255, which the driver takes for a crash: it writes a report and gives 1. */
+    return status == 255 && !job_has(&build->arguments.all, "-fno-crash-diagnostics") ? 1 : status;
+}
+
+static int check_compiler(const char *compiler, const struct listing *listing)
+{
+    if (!listing->clang_major) {
+        log_warning("%s is not clang: build with clang %d to %d, or profile its binaries as they "
+                    "are with 'gpuprof-exec --instrument'",
+                    compiler, OLDEST_CLANG, NEWEST_CLANG);
+    } else if (listing->clang_major < OLDEST_CLANG || listing->clang_major > NEWEST_CLANG) {
+        log_warning("%s is clang %u, which is not supported: use clang %d to %d", compiler,
+                    listing->clang_major, OLDEST_CLANG, NEWEST_CLANG);
+    } else {
+        return 0;
+    }
+    return EXIT_FAILURE;
+}
+
+static int ask_identity(struct build *build, struct listing *listing);
+
+/* `query` has -###, which makes the driver list its jobs rather than run them. */
+static int ask_driver(struct build *build, const struct command *query, struct listing *listing)
+{
+    struct buffer out = {0}, text = {0};
+    int status = run_at_any_length(build, query, &out, &text);
+
+    if (status < 0)
+        status = cannot_start(query->words.items[0], status);
+    else if (listing_parse(listing, buffer_string(&text), build->arguments.verbose))
+        status = build_fail("cannot read the compiler's jobs", strerror(ENOMEM));
+    else if (!listing->clang_major && query->words.count > 2)
+        status = ask_identity(build, listing);
+    else if (check_compiler(query->words.items[0], listing))
+        status = EXIT_FAILURE;
+    else if (status || strstr(buffer_string(&listing->diagnostics), "error: ")) {
+        file_write_all(STDERR_FILENO, buffer_span(&listing->diagnostics));
+        status = status ? status : EXIT_FAILURE;
+    }
+    buffer_free(&out);
+    buffer_free(&text);
+    return status;
+}
+
+/* Clang answers --version, --help and the like without its banner, and with no jobs. */
+static int ask_identity(struct build *build, struct listing *listing)
+{
+    struct command query = {0};
+    int status;
+
+    command_add_all(&query, build->arguments.all.words.items[0], "-###", NULL);
+    status = ask_driver(build, &query, listing);
+    command_free(&query);
+    return status;
+}
+
+int build_plan(struct build *build)
+{
+    const struct command *driver = &build->arguments.driver;
+    struct command query = {0};
+    int status = make_folder(build);
+    bool plain = getenv("NO_COLOR");
+    const char *terminal = getenv("TERM");
+
+    command_add_all(&query, driver->words.items[0], "-###", NULL);
+    /* The driver would see that its output is ours, and not a terminal. */
+    if (isatty(STDERR_FILENO) && terminal && strcmp(terminal, "dumb") != 0 && !plain)
+        command_add(&query, "-fcolor-diagnostics");
+    for (size_t i = 1; i < driver->words.count; i++)
+        command_add(&query, driver->words.items[i]);
+    if (!status)
+        status = ask_driver(build, &query, &build->listing);
+    command_free(&query);
+    return status;
+}
+
+int build_profile_flags(struct build *build, const struct command *job, struct command *flags)
+{
+    struct listing listing = {0};
+    struct command query = {0};
+    int status;
+
+    command_add_all(&query, build->arguments.all.words.items[0], "-###", "-c", "-x", "c++",
+                    "/dev/null", NULL);
+    arguments_for_device(&build->arguments, job_device_triple(job), job_value(job, "-target-cpu"),
+                         &query);
+    status = ask_driver(build, &query, &listing);
+    for (size_t i = 0; !status && listing.jobs.count && i < listing.jobs.items[0].words.count;
+         i++) {
+        const char *word = listing.jobs.items[0].words.items[i];
+
+        if (!strncmp(word, "-fprofile-", strlen("-fprofile-")) ||
+            !strncmp(word, "-fcoverage-", strlen("-fcoverage-")))
+            command_add(flags, word);
+    }
+    command_free(&query);
+    listing_free(&listing);
+    return status;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    (void)status;
+    (void)type;
+    (void)place;
+    remove(path);
+    return 0;
+}
+
+void build_free(struct build *build)
+{
+    if (build->folder.size)
+        nftw(buffer_string(&build->folder), remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    arguments_free(&build->arguments);
+    listing_free(&build->listing);
+    command_free(&build->temporaries);
+    buffer_free(&build->folder);
+}

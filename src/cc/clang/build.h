@@ -1,0 +1,34 @@
+/* One run of gpuprof-cc: the jobs that clang's driver would run, which we run in its place. */
+#pragma once
+
+#include "cc/clang/arguments.h"
+#include "cc/clang/listing.h"
+
+#define OLDEST_CLANG 19
+#define NEWEST_CLANG 23
+
+struct build {
+    struct arguments arguments;
+    struct listing listing; /* A job that has been emptied is passed over. */
+    struct buffer folder;   /* For temporary files, ours and the driver's. */
+    struct command temporaries;
+};
+
+/*
+ * Unless said otherwise these return an exit status, and have printed the reason for any but 0.
+ * build_plan() fills in the rest of a build that has its arguments.
+ */
+int build_plan(struct build *build);
+void build_free(struct build *build);
+
+/* Adds to `flags` what cc1 would be given for this device job's profile flags, were it a host. */
+int build_profile_flags(struct build *build, const struct command *job, struct command *flags);
+
+/* Runs a job, and if it fails says so as the driver would. `err` is as for command_run(). */
+int build_run(struct build *build, const struct command *job, struct buffer *err);
+
+/* A new name in the build's folder. Ends the program if memory ran out. */
+const char *build_temporary(struct build *build, const char *suffix);
+
+/* Prints "gpuprof-cc: <subject>: <reason>" and gives a failing status. */
+int build_fail(const char *subject, const char *reason);

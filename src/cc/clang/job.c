@@ -1,0 +1,134 @@
+#include "cc/clang/job.h"
+
+#include <stdlib.h>
+
+/* 0, which is the program's place, if absent. */
+static size_t find_last(const struct command *job, const char *word)
+{
+    size_t at = job->words.count;
+
+    while (at > 0 && --at > 0)
+        if (!strcmp(job->words.items[at], word))
+            break;
+    return at;
+}
+
+bool job_has(const struct command *job, const char *word)
+{
+    return find_last(job, word) > 0 || (job->words.count && !strcmp(job->words.items[0], word));
+}
+
+const char *job_value(const struct command *job, const char *option)
+{
+    size_t at = find_last(job, option);
+
+    return at ? job->words.items[at + 1] : NULL;
+}
+
+const char *job_joined_value(const struct command *job, const char *prefix)
+{
+    for (size_t at = job->words.count; at-- > 0;)
+        if (span_starts_with(span_of_string(job->words.items[at]), prefix))
+            return job->words.items[at] + strlen(prefix);
+    return NULL;
+}
+
+bool job_is_compiler(const struct command *job)
+{
+    return job->words.count > 1 && !strcmp(job->words.items[1], "-cc1");
+}
+
+const char *job_device_triple(const struct command *job)
+{
+    const char *triple = job_is_compiler(job) ? job_value(job, "-triple") : NULL;
+
+    if (triple && (job_has(job, "-fcuda-is-device") || job_has(job, "-fopenmp-is-target-device") ||
+                   !strncmp(triple, "nvptx", 5) || !strncmp(triple, "amdgcn", 6)))
+        return triple;
+    return NULL;
+}
+
+const char *job_output(const struct command *job)
+{
+    const char *output = job_value(job, "-o");
+
+    return output ? output : job_value(job, "--output-file");
+}
+
+void job_append(struct command *to, const struct command *from)
+{
+    to->failed |= from->failed;
+    for (size_t i = 0; i < from->words.count; i++)
+        command_add(to, from->words.items[i]);
+}
+
+static void set_word(struct command *job, size_t at, const char *word)
+{
+    char *copy = strdup(word);
+
+    job->failed |= !copy;
+    if (copy) {
+        free(job->words.items[at]);
+        job->words.items[at] = copy;
+    }
+}
+
+void job_replace(struct command *job, const char *word, const char *replacement)
+{
+    size_t at = find_last(job, word);
+
+    if (at)
+        set_word(job, at, replacement);
+}
+
+void job_set_value(struct command *job, const char *option, const char *value)
+{
+    if (job_value(job, option))
+        set_word(job, find_last(job, option) + 1, value);
+    else
+        command_add_all(job, option, value, NULL);
+}
+
+void job_remove(struct command *job, const char *prefix, size_t values)
+{
+    size_t kept = 1, dropping = 0;
+
+    for (size_t at = 1; at < job->words.count; at++) {
+        char *word = job->words.items[at];
+
+        if (!dropping && span_starts_with(span_of_string(word), prefix))
+            dropping = values + 1;
+        if (dropping) {
+            dropping--;
+            free(word);
+        } else {
+            job->words.items[kept++] = word;
+        }
+    }
+    if (job->words.count) {
+        job->words.count = kept;
+        job->words.items[kept] = NULL;
+    }
+}
+
+/* The driver always writes the input as "-x LANGUAGE FILE". */
+void job_read_bitcode(struct command *job, const char *path)
+{
+    size_t at = find_last(job, "-x");
+
+    if (at && at + 2 < job->words.count) {
+        set_word(job, at + 1, "ir");
+        set_word(job, at + 2, path);
+    }
+    job_remove(job, "-mlink-builtin-bitcode", 1);
+    job_remove(job, "-mlink-bitcode-file", 1);
+    job_drop_side_outputs(job);
+}
+
+void job_drop_side_outputs(struct command *job)
+{
+    job_remove(job, "-dependency-file", 1);
+    job_remove(job, "-header-include-file", 1);
+    job_remove(job, "-serialize-diagnostic-file", 1);
+    job_remove(job, "-ftime-trace", 0);
+}

@@ -1,0 +1,71 @@
+#include "cc/clang/listing.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#define VERSION_MARK "clang version "
+
+/* A word may hold a newline. Gives the end of the job. */
+static const char *parse_job(const char *at, struct command *job)
+{
+    struct buffer word = {0};
+
+    while (at[0] == ' ' && at[1] == '"') {
+        buffer_truncate(&word, 0);
+        for (at += 2; *at && *at != '"'; at++) {
+            at += *at == '\\' && at[1];
+            buffer_append(&word, at, 1);
+        }
+        at += *at == '"';
+        job->failed |= word.failed;
+        command_add(job, buffer_string(&word));
+    }
+    buffer_free(&word);
+    return at;
+}
+
+static bool parse_banner(struct listing *listing, struct span line)
+{
+    static const char *const starts[] = {
+        "Target: ",       "Thread model: ",       "InstalledDir: ",     "Configuration file: ",
+        "Build config: ", "System configuration", "User configuration", " (in-process)",
+    };
+    char *end;
+
+    if (!listing->clang_major && span_contains(line, VERSION_MARK)) {
+        listing->clang_major =
+            strtoul(strstr((const char *)line.data, VERSION_MARK) + strlen(VERSION_MARK), &end, 10);
+        listing->clang_minor = *end == '.' ? strtoul(end + 1, NULL, 10) : 0;
+        return true;
+    }
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (span_starts_with(line, starts[i]))
+            return true;
+    return false;
+}
+
+int listing_parse(struct listing *listing, const char *text, bool verbose)
+{
+    while (*text) {
+        struct command job = {0};
+        const char *end = strchrnul(parse_job(text, &job), '\n');
+        struct span line = span_of(text, end - text + (*end == '\n'));
+
+        if (job.failed || (job.words.count && !array_push(&listing->jobs, job))) {
+            command_free(&job);
+            return -ENOMEM;
+        }
+        if ((!job.words.count && !parse_banner(listing, line)) || verbose)
+            buffer_append_span(&listing->diagnostics, line);
+        text += line.size;
+    }
+    return buffer_status(&listing->diagnostics);
+}
+
+void listing_free(struct listing *listing)
+{
+    for (size_t i = 0; i < listing->jobs.count; i++)
+        command_free(&listing->jobs.items[i]);
+    free(listing->jobs.items);
+    buffer_free(&listing->diagnostics);
+}

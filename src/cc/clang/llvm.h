@@ -1,0 +1,79 @@
+/*
+ * The compiler's own libLLVM, through its C API. That API is stable, so one gpuprof-cc serves every
+ * clang, which a pass plugin could not.
+ */
+#pragma once
+
+#include <llvm-c/Analysis.h>
+#include <llvm-c/BitReader.h>
+#include <llvm-c/BitWriter.h>
+#include <llvm-c/Comdat.h>
+#include <llvm-c/Core.h>
+#include <llvm-c/DebugInfo.h>
+#include <llvm-c/Support.h>
+#include <llvm-c/Target.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+
+#include "base/loader.h"
+#include "cc/clang/build.h"
+
+/* clang-format off */
+#define LLVM_FUNCTIONS(X) \
+    X(LLVMABISizeOfType) X(LLVMAddCallSiteAttribute) X(LLVMAddGlobal) \
+    X(LLVMAddGlobalInAddressSpace) X(LLVMAliasSetAliasee) X(LLVMArrayType2) X(LLVMBuildAtomicRMW) \
+    X(LLVMBuildCall2) X(LLVMBuildICmp) X(LLVMBuildInBoundsGEP2) X(LLVMBuildPointerCast) \
+    X(LLVMConstArray2) X(LLVMConstInt) X(LLVMConstIntGetSExtValue) X(LLVMConstIntGetZExtValue) \
+    X(LLVMConstNamedStruct) X(LLVMConstNull) X(LLVMConstPointerCast) X(LLVMConstStringInContext2) \
+    X(LLVMContextCreate) X(LLVMContextDispose) X(LLVMCreateBuilderInContext) \
+    X(LLVMCreateEnumAttribute) X(LLVMCreateMemoryBufferWithMemoryRange) \
+    X(LLVMCreatePassBuilderOptions) X(LLVMDeleteFunction) X(LLVMDeleteGlobal) \
+    X(LLVMDisposeBuilder) X(LLVMDisposeErrorMessage) X(LLVMDisposeMemoryBuffer) \
+    X(LLVMDisposeMessage) X(LLVMDisposePassBuilderOptions) X(LLVMFunctionType) \
+    X(LLVMGetAggregateElement) X(LLVMGetAsString) X(LLVMGetAtomicRMWBinOp) \
+    X(LLVMGetBasicBlockName) X(LLVMGetBasicBlockTerminator) X(LLVMGetCalledValue) X(LLVMGetComdat) \
+    X(LLVMGetComdatSelectionKind) X(LLVMGetConstOpcode) X(LLVMGetElementType) \
+    X(LLVMGetEnumAttributeKindForName) X(LLVMGetErrorMessage) X(LLVMGetFirstBasicBlock) \
+    X(LLVMGetFirstFunction) X(LLVMGetFirstGlobal) X(LLVMGetFirstGlobalAlias) \
+    X(LLVMGetFirstInstruction) X(LLVMGetFirstUse) X(LLVMGetGEPSourceElementType) \
+    X(LLVMGetIncomingBlock) X(LLVMGetInitializer) X(LLVMGetInlineAsm) X(LLVMGetIntTypeWidth) \
+    X(LLVMGetModuleContext) X(LLVMGetModuleDataLayout) X(LLVMGetNamedFunction) \
+    X(LLVMGetNamedGlobal) X(LLVMGetNextBasicBlock) X(LLVMGetNextFunction) X(LLVMGetNextGlobal) \
+    X(LLVMGetNextGlobalAlias) X(LLVMGetNextInstruction) X(LLVMGetNumOperands) X(LLVMGetOperand) \
+    X(LLVMGetOrInsertComdat) X(LLVMGetPoison) X(LLVMGetSection) X(LLVMGetTypeContext) \
+    X(LLVMGetTypeKind) X(LLVMGetValueName2) X(LLVMGlobalGetValueType) X(LLVMInsertIntoBuilder) \
+    X(LLVMInstructionClone) X(LLVMInstructionEraseFromParent) X(LLVMInstructionGetDebugLoc) \
+    X(LLVMIntTypeInContext) X(LLVMIsAAtomicRMWInst) X(LLVMIsACallInst) X(LLVMIsAConstantDataArray) \
+    X(LLVMIsAConstantExpr) X(LLVMIsAConstantInt) \
+    X(LLVMIsAGlobalVariable) X(LLVMIsAPHINode) X(LLVMIsAStoreInst) X(LLVMIsDeclaration) \
+    X(LLVMOffsetOfElement) X(LLVMParseBitcodeInContext2) X(LLVMParseCommandLineOptions) \
+    X(LLVMPointerTypeInContext) X(LLVMPositionBuilderBefore) X(LLVMRemoveEnumAttributeAtIndex) \
+    X(LLVMReplaceAllUsesWith) X(LLVMRunPasses) X(LLVMSetAlignment) X(LLVMSetComdat) \
+    X(LLVMSetComdatSelectionKind) X(LLVMSetCurrentDebugLocation2) X(LLVMSetGlobalConstant) \
+    X(LLVMSetInitializer) X(LLVMSetLinkage) X(LLVMSetOperand) X(LLVMSetSection) \
+    X(LLVMSetValueName2) X(LLVMSetVisibility) X(LLVMTypeOf) X(LLVMVerifyModule) \
+    X(LLVMVoidTypeInContext) X(LLVMWriteBitcodeToFile)
+/* clang-format on */
+
+extern struct llvm_api {
+    LLVM_FUNCTIONS(LAZY_POINTER)
+} llvm;
+
+/*
+ * Opens the library of the compiler that `job` runs, and gives it the job's -mllvm options. Only
+ * the first call does anything.
+ */
+int llvm_open(const struct build *build, const struct command *job, struct fault *fault);
+
+/* The module has a context of its own. */
+int llvm_read_module(struct span bitcode, LLVMModuleRef *module, struct fault *fault);
+/* Refuses a module that is not valid. */
+int llvm_write_module(LLVMModuleRef module, const char *path, struct fault *fault);
+void llvm_close_module(LLVMModuleRef module);
+
+/* `passes` is as for opt -passes. */
+int llvm_run_passes(LLVMModuleRef module, const char *passes, struct fault *fault);
+
+struct span llvm_name(LLVMValueRef value);
+
+/* Appends a global's initial bytes. Pointers, and whatever else needs the linker, are zeros. */
+void llvm_append_initializer(LLVMModuleRef module, LLVMValueRef global, struct buffer *out);

@@ -1,0 +1,103 @@
+#include "cc/clang/nvptx.h"
+
+#include "base/hash.h"
+#include "cc/clang/assemble.h"
+#include "cc/clang/edit.h"
+#include "cc/clang/job.h"
+#include "cc/clang/loop_counters.h"
+#include "cc/clang/pack.h"
+
+static bool is_front_end_profile(const struct command *flags)
+{
+    return job_has(flags, "-fprofile-instrument=clang");
+}
+
+static void add_counting_flags(const struct build *build, struct command *job,
+                               const struct command *flags)
+{
+    job_append(job, flags);
+    command_add_all(job, "-fprofile-update=atomic", "-mllvm",
+                    "-instrprof-atomic-counter-update-all", NULL);
+    /* Two increments merged into one with a choice of address could not be tuned. */
+    command_add_all(job, "-mllvm", "-sink-common-insts=false", NULL);
+    if (build->listing.clang_major >= 23)
+        command_add_all(job, "-mllvm", "-offload-pgo-sampling=0", NULL);
+}
+
+/* Units with one id are merged by the linker, so it must cover all that shapes the tuned code. */
+static uint64_t unit_id(const struct command *job, struct span bitcode)
+{
+    static const char *const shaping[] = {"-cuid=", "-O"};
+    uint64_t id = hash_bytes(0, bitcode);
+
+    for (size_t i = 0; i < COUNT_OF(shaping); i++) {
+        const char *value = job_joined_value(job, shaping[i]);
+
+        id = hash_bytes(id, span_of_string(value ? value : ""));
+    }
+    return id;
+}
+
+static int pack(LLVMModuleRef module, const struct edit_input *input)
+{
+    const struct command *job = input->job;
+    struct pack_request request = {
+        .id = unit_id(job, input->bitcode),
+        .raw_version = input->build->listing.clang_major >= 23 ? 11 : 10,
+        .file_name = job_joined_value(job, "-fprofile-instrument-path="),
+    };
+    int error = 0;
+
+    if (is_front_end_profile(job) && job_has(job, "-fopenmp"))
+        error = loop_counters_fix(module);
+    if (!error && is_front_end_profile(job))
+        error = llvm_run_passes(module, "instrprof", input->fault);
+    return error ? error : pack_module(module, &request, input->fault);
+}
+
+/*
+ * The front end counts before any optimisation, so its IR is taken as it is. IR-level counters must
+ * be placed at the very point of clang's pipeline where -fprofile-use will look for them, so that
+ * pipeline runs whole; it then runs again, to do what the atomics kept it from.
+ */
+static int pack_before(struct build *build, struct command *second, const struct command *flags)
+{
+    struct command first = {0};
+    int status;
+
+    job_append(&first, second);
+    add_counting_flags(build, &first, flags);
+    if (job_has(&first, "-fopenmp"))
+        job_remove(&first, "-discard-value-names", 0);
+    if (is_front_end_profile(flags)) {
+        command_add(&first, "-disable-llvm-passes");
+    } else { /* The first run makes these remarks. */
+        job_remove(second, "-Rpass", 0);
+        command_add(second, "-Wno-pass-failed");
+    }
+    status = edit_between(build, &first, pack, second);
+    command_free(&first);
+    return status;
+}
+
+int nvptx_instrument(struct build *build, struct command *job, const struct command *flags)
+{
+    const char *untuned = NULL;
+    struct command second = {0};
+    int status;
+
+    if (!edit_is_possible(job)) {
+        add_counting_flags(build, job, flags);
+        return build_run(build, job, NULL);
+    }
+    job_append(&second, job);
+    status = pack_before(build, &second, flags);
+    if (job_has(job, "-S") && !job_has(job, "-emit-llvm")) {
+        untuned = build_temporary(build, ".ptx");
+        job_set_value(&second, "-o", untuned);
+    }
+    if (!status)
+        status = build_run(build, &second, NULL);
+    command_free(&second);
+    return status || !untuned ? status : assemble_tuned(build, job, untuned);
+}

@@ -1,0 +1,16 @@
+/* What is particular to OpenMP's device jobs. */
+#pragma once
+
+#include "cc/clang/build.h"
+
+/*
+ * If `flags` ask for front-end counters in OpenMP code, runs the front end, corrects them
+ * (loop_counters.h), and makes `job` go on from there.
+ */
+int openmp_run_front_end(struct build *build, struct command *job, const struct command *flags);
+
+/* Runs a job for the CPU device as if it had the profile `flags`. */
+int openmp_instrument_cpu(struct build *build, struct command *job, const struct command *flags);
+
+/* If `flags` use a profile, points them at one that knows this job's kernels (kernel_names.h). */
+int openmp_match_profile(struct build *build, const struct command *job, struct command *flags);

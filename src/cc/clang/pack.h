@@ -1,0 +1,16 @@
+/*
+ * Turning LLVM's profile globals, which NVPTX cannot express, into one unit (devlib/layout.h).
+ * pack.c reads them, pack_code.c moves the code over to the unit, and pack_globals.c swaps them for
+ * it.
+ */
+#pragma once
+
+#include "cc/clang/llvm.h"
+
+struct pack_request {
+    uint64_t id;
+    uint32_t raw_version;  /* Of the compiler. Front-end profiles do not state theirs. */
+    const char *file_name; /* From the command line, or NULL. */
+};
+
+int pack_module(LLVMModuleRef module, const struct pack_request *request, struct fault *fault);

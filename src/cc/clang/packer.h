@@ -1,0 +1,31 @@
+/* What the steps of cc/clang/pack.h share. */
+#pragma once
+
+#include "cc/clang/llvm.h"
+#include "profile/profile.h"
+
+#define GLOBAL_ADDRESS_SPACE 1
+
+/* One of LLVM's profile globals, all of which the unit replaces. */
+struct profile_global {
+    LLVMValueRef global;
+    enum {
+        ROLE_OTHER,
+        ROLE_COUNTERS,
+        ROLE_BITMAP,
+    } role;
+    uint64_t offset; /* Of counters or a bitmap, in the unit's counts. */
+};
+
+struct packer {
+    LLVMModuleRef module;
+    LLVMContextRef context;
+    char id[17];
+    struct profile profile;
+    struct buffer file_name;
+    ARRAY(struct profile_global) globals;
+    struct table by_address;
+};
+
+/* NULL if the value is no profile global. */
+struct profile_global *packer_find(const struct packer *packer, LLVMValueRef value);

@@ -1,0 +1,11 @@
+/* Collecting while the program runs: snapshots, and the calls of gpuprof.h. */
+#pragma once
+
+#include "core/state.h"
+
+/* Reads every back end without waiting for kernels, and writes. */
+void dump_snapshot(struct state *state);
+
+/* gpuprof_reset() and gpuprof_dump(). False, after a message, if the profile was not written. */
+bool dump_reset(void);
+bool dump_save(void);

@@ -1,0 +1,48 @@
+#include "core/loads.h"
+
+#include <stdio.h>
+
+#include "base/log.h"
+#include "core/config.h"
+#include "core/snapshot_thread.h"
+#include "core/status.h"
+
+void loads_note_instrumented(const char *name)
+{
+    struct state *state = state_get();
+    char pid[24];
+    bool first;
+
+    log_detail("%s: has counters", name);
+    pthread_mutex_lock(&state->lock);
+    first = !state->instrumented;
+    state->instrumented = true;
+    pthread_mutex_unlock(&state->lock);
+    if (first) {
+        snprintf(pid, sizeof(pid), "%ld", (long)state->pid);
+        status_report("begin", pid);
+    }
+    if (config_get()->interval_ns)
+        snapshot_thread_start();
+}
+
+void loads_note_uninstrumented(const char *name, const char *advice)
+{
+    struct state *state = state_get();
+
+    log_detail("%s: no counters", name);
+    pthread_mutex_lock(&state->lock);
+    if (!state->no_counters.size)
+        buffer_printf(&state->no_counters, "the device code of %s %s", name, advice);
+    pthread_mutex_unlock(&state->lock);
+}
+
+void loads_explain_if_empty(const struct state *state)
+{
+    if (state->totals || state->explained)
+        return;
+    if (state->instrumented)
+        log_warning("no profile: device code with counters was loaded, but never onto a device");
+    else if (state->no_counters.size)
+        log_warning("no profile: %s", buffer_string(&state->no_counters));
+}

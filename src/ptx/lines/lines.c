@@ -1,0 +1,298 @@
+#include "ptx/lines/lines.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "base/hash.h"
+
+/* One source line of one inlined copy, and the most-run block so far that has code from it. */
+struct occurrence {
+    struct debug_loc loc;
+    uint32_t last_line, block;
+    struct passes passes;
+    bool is_maximum; /* `passes` are values of its own, not one block's. */
+};
+
+struct mapper {
+    struct lines *lines;
+    const struct flow *flow;
+    const struct term *threads, *warps;
+    ARRAY(struct occurrence) occurrences;
+    struct table by_loc;
+    ARRAY(struct entry {
+        uint32_t block, file;
+        bool known;
+    })
+    entries; /* For each copy. */
+    bool failed;
+};
+
+static bool has_location(const struct ptx_module *module, size_t first, size_t count)
+{
+    for (size_t i = first; i < first + count; i++)
+        if (module->statements.items[i].kind == STATEMENT_LOCATION)
+            return true;
+    return false;
+}
+
+int lines_open(struct lines *lines, const struct ptx_module *module, struct plan *plan)
+{
+    lines->plan = plan;
+    lines->from_text = !module->files.count || !has_location(module, 0, module->statements.count);
+    lines->text_line = 1;
+    return debug_locs_open(&lines->locs, module);
+}
+
+void lines_close(struct lines *lines)
+{
+    debug_locs_close(&lines->locs);
+    free(lines->functions.items);
+    free(lines->list.items);
+    table_free(&lines->functions_by_name);
+    table_free(&lines->by_number);
+}
+
+bool lines_cover(const struct lines *lines, const struct function *function)
+{
+    return lines->from_text ? function->statement_count > 0
+                            : has_location(lines->locs.module, function->first_statement,
+                                           function->statement_count);
+}
+
+static uint32_t find_function(struct mapper *mapper, uint32_t copy, uint32_t file)
+{
+    struct lines *lines = mapper->lines;
+    struct source_function added = {.name = lines->locs.copies.items[copy].name, .file = file};
+    uint64_t hash = hash_bytes(file, added.name);
+    struct table_search search = table_search(&lines->functions_by_name, hash);
+    uint32_t at;
+
+    while (table_next(&search, &at))
+        if (lines->functions.items[at].file == file &&
+            span_equal(lines->functions.items[at].name, added.name))
+            return at;
+    added.threads = plan_new_scratch(lines->plan);
+    added.warps = plan_new_scratch(lines->plan);
+    at = lines->functions.count;
+    mapper->failed |=
+        !array_push(&lines->functions, added) || !table_insert(&lines->functions_by_name, hash, at);
+    return at;
+}
+
+/* Adds two terms to a line's values. Lines are shared, but each branch is one of its own. */
+static void add_to_line(struct mapper *mapper, struct line wanted, struct term first,
+                        struct term second)
+{
+    struct lines *lines = mapper->lines;
+    uint64_t hash = hash_mix(wanted.function + 1, (uint64_t)wanted.number << 32);
+    struct table_search search = table_search(&lines->by_number, hash);
+    struct line *line = NULL;
+    uint32_t at;
+
+    while (!wanted.column && !line && table_next(&search, &at))
+        if (lines->list.items[at].function == wanted.function &&
+            lines->list.items[at].number == wanted.number)
+            line = &lines->list.items[at];
+    if (!line) {
+        wanted.values[0] = plan_new_scratch(lines->plan);
+        wanted.values[1] = plan_new_scratch(lines->plan);
+        at = lines->list.count;
+        mapper->failed |= !array_push(&lines->list, wanted) ||
+                          (!wanted.column && !table_insert(&lines->by_number, hash, at));
+        line = &wanted;
+    }
+    plan_add(lines->plan, line->values[0], first);
+    plan_add(lines->plan, line->values[1], second);
+}
+
+static struct passes passes_of(const struct mapper *mapper, uint32_t block)
+{
+    return (struct passes){mapper->threads[block],
+                           mapper->warps ? mapper->warps[block] : (struct term){0}};
+}
+
+static void keep_maximum(struct plan *plan, struct occurrence *occurrence, struct passes passes)
+{
+    if (!occurrence->is_maximum) {
+        struct passes first = occurrence->passes;
+
+        occurrence->passes = (struct passes){{plan_new_scratch(plan), 1},
+                                             {plan_new_scratch(plan), first.warps.factor}};
+        occurrence->is_maximum = true;
+        keep_maximum(plan, occurrence, first);
+    }
+    plan_maximum(plan, occurrence->passes.threads.value, passes.threads);
+    plan_maximum(plan, occurrence->passes.warps.value, passes.warps);
+}
+
+static void note_occurrence(struct mapper *mapper, struct debug_loc loc, uint32_t last_line,
+                            uint32_t block)
+{
+    uint64_t hash = hash_mix((uint64_t)loc.copy << 32 | loc.line, loc.file + 1);
+    struct table_search search = table_search(&mapper->by_loc, hash);
+    struct occurrence first = {loc, last_line, block, passes_of(mapper, block), false};
+    uint32_t at;
+
+    while (table_next(&search, &at)) {
+        struct occurrence *seen = &mapper->occurrences.items[at];
+
+        if (seen->loc.copy != loc.copy || seen->loc.file != loc.file || seen->loc.line != loc.line)
+            continue;
+        if (seen->block != block)
+            keep_maximum(mapper->lines->plan, seen, first.passes);
+        seen->block = block;
+        return;
+    }
+    mapper->failed |= !array_push(&mapper->occurrences, first) ||
+                      !table_insert(&mapper->by_loc, hash, mapper->occurrences.count - 1);
+}
+
+static uint32_t depth_of(const struct mapper *mapper, uint32_t block)
+{
+    return mapper->flow->loops.items[flow_loop_of(mapper->flow, block)].depth;
+}
+
+/* An inlined copy is taken to be entered at its first block that is in the fewest loops. */
+static void note_entry(struct mapper *mapper, struct debug_loc loc, uint32_t block)
+{
+    const struct debug_locs *locs = &mapper->lines->locs;
+
+    while (!mapper->failed && mapper->entries.count < locs->copies.count)
+        mapper->failed |= !array_push(&mapper->entries, (struct entry){0});
+    for (; !mapper->failed; loc = locs->copies.items[loc.copy].call) {
+        struct entry *entry = &mapper->entries.items[loc.copy];
+
+        if (entry->known && depth_of(mapper, entry->block) <= depth_of(mapper, block))
+            return;
+        *entry = (struct entry){block, loc.file, true};
+        if (!loc.copy)
+            return;
+    }
+}
+
+static void add_branch(struct mapper *mapper, uint32_t number, struct debug_loc loc)
+{
+    const struct block *block = &mapper->flow->blocks.items[number];
+    struct line line = {
+        .number = loc.line, .last_number = loc.line, .column = loc.column + !loc.column};
+
+    if (loc.line && mapper->flow->arcs.items[block->first_edge].kind == ARC_TAKEN) {
+        line.function = find_function(mapper, loc.copy, loc.file);
+        add_to_line(mapper, line, mapper->threads[block->first_edge],
+                    mapper->threads[block->first_edge + 1]);
+    }
+}
+
+/* Copies and jumps that the compiler added have no .loc, and would pass for the line above them. */
+static bool is_glue(const struct ptx_module *module, const struct statement *statement)
+{
+    struct lexer operands;
+
+    if (statement->kind == STATEMENT_PLAIN)
+        return word_has_stem(ptx_opcode(module, statement, &operands), "mov");
+    return statement->kind != STATEMENT_CALL && !statement_is_guarded(statement);
+}
+
+static void map_block(struct mapper *mapper, uint32_t number, struct debug_loc *loc)
+{
+    const struct ptx_module *module = mapper->flow->module;
+    const struct block *block = &mapper->flow->blocks.items[number];
+    bool inherited = true, noted = false;
+
+    for (uint32_t i = block->first; i < block->end && !mapper->failed; i++) {
+        const struct statement *statement = &module->statements.items[i];
+
+        if (statement->kind == STATEMENT_LOCATION) {
+            mapper->failed |= debug_locs_follow(&mapper->lines->locs, statement, loc) != 0;
+            inherited = noted = false;
+        } else if (statement_is_instruction(statement) && loc->line && !noted &&
+                   !(inherited && is_glue(module, statement))) {
+            note_occurrence(mapper, *loc, loc->line, number);
+            note_entry(mapper, *loc, number);
+            noted = true;
+        }
+    }
+    add_branch(mapper, number, *loc);
+}
+
+/* Each call has a larger offset than the last, so the text is scanned once. */
+static uint32_t text_line_at(struct lines *lines, uint32_t offset)
+{
+    for (; lines->text_offset < offset; lines->text_offset++)
+        lines->text_line += lines->locs.module->text.data[lines->text_offset] == '\n';
+    return lines->text_line;
+}
+
+static void map_block_to_text(struct mapper *mapper, uint32_t number)
+{
+    const struct block *block = &mapper->flow->blocks.items[number];
+    struct debug_loc first = {0}, last = {0};
+
+    for (uint32_t i = block->first; i < block->end; i++) {
+        const struct statement *statement = &mapper->flow->module->statements.items[i];
+
+        if (statement_is_instruction(statement)) {
+            last.line = text_line_at(mapper->lines, statement->start);
+            first.line = first.line ? first.line : last.line;
+        }
+    }
+    if (first.line) {
+        note_occurrence(mapper, first, last.line, number);
+        note_entry(mapper, first, number);
+        add_branch(mapper, number, last);
+    }
+}
+
+static void add_entries(struct mapper *mapper)
+{
+    struct lines *lines = mapper->lines;
+
+    for (uint32_t copy = 0; copy < mapper->entries.count && !mapper->failed; copy++) {
+        struct entry entry = mapper->entries.items[copy];
+        struct passes passes = passes_of(mapper, entry.block);
+        struct debug_loc call = lines->locs.copies.items[copy].call;
+        uint32_t function;
+
+        if (!entry.known)
+            continue;
+        if (!copy)
+            passes.threads = mapper->threads[flow_entry_arc(mapper->flow)];
+        else if (call.line)
+            note_occurrence(mapper, call, call.line, entry.block);
+        function = find_function(mapper, copy, entry.file);
+        if (!mapper->failed) {
+            plan_add(lines->plan, lines->functions.items[function].threads, passes.threads);
+            plan_add(lines->plan, lines->functions.items[function].warps, passes.warps);
+        }
+    }
+}
+
+int lines_add_function(struct lines *lines, const struct flow *flow, const struct term *threads,
+                       const struct term *warps)
+{
+    struct mapper mapper = {.lines = lines, .flow = flow, .threads = threads, .warps = warps};
+    struct debug_loc loc = {0};
+
+    mapper.failed = debug_locs_begin_function(&lines->locs, flow->function) != 0;
+    for (uint32_t block = 0; block < flow->blocks.count && !mapper.failed; block++) {
+        if (lines->from_text)
+            map_block_to_text(&mapper, block);
+        else
+            map_block(&mapper, block, &loc);
+    }
+    add_entries(&mapper);
+    for (size_t i = 0; i < mapper.occurrences.count && !mapper.failed; i++) {
+        const struct occurrence *seen = &mapper.occurrences.items[i];
+        struct line line = {
+            .function = find_function(&mapper, seen->loc.copy, seen->loc.file),
+            .number = seen->loc.line,
+            .last_number = seen->last_line,
+        };
+
+        add_to_line(&mapper, line, seen->passes.threads, seen->passes.warps);
+    }
+    free(mapper.occurrences.items);
+    free(mapper.entries.items);
+    table_free(&mapper.by_loc);
+    return mapper.failed ? -ENOMEM : 0;
+}

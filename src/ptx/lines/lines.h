@@ -1,0 +1,48 @@
+/*
+ * Turning the counts of blocks into those of source lines. Within one copy of a source function, a
+ * line counts as its most-run block does; the copies, wherever they were inlined, then add up.
+ */
+#pragma once
+
+#include "ptx/count/probe.h"
+#include "ptx/lines/debug_loc.h"
+
+/* What passes through something: threads, and warps if they are counted. */
+struct passes {
+    struct term threads, warps;
+};
+
+/* The part of a source function that lies in one file. */
+struct source_function {
+    struct span name;
+    uint32_t file;
+    uint32_t threads, warps; /* Values of the plan: how often it was entered. */
+};
+
+/* A line, or a branch. */
+struct line {
+    uint32_t function, number, last_number;
+    uint32_t column;    /* Of a branch, else 0. */
+    uint32_t values[2]; /* Of the plan: threads and warps, or taken and not taken. */
+};
+
+/* Zero it, then call lines_open(). */
+struct lines {
+    struct debug_locs locs;
+    struct plan *plan;
+    bool from_text; /* There is no line information: the PTX stands for the source. */
+    uint32_t text_offset, text_line;
+    ARRAY(struct source_function) functions;
+    ARRAY(struct line) list;
+    struct table functions_by_name, by_number;
+};
+
+int lines_open(struct lines *lines, const struct ptx_module *module, struct plan *plan);
+void lines_close(struct lines *lines);
+
+/* Whether the function has anything to map. */
+bool lines_cover(const struct lines *lines, const struct function *function);
+
+/* `threads` has a term for each arc, and `warps`, unless it is NULL, one for each block. */
+int lines_add_function(struct lines *lines, const struct flow *flow, const struct term *threads,
+                       const struct term *warps);

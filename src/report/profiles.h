@@ -1,0 +1,42 @@
+/* Reading many profiles. Those that describe the same code are summed into one group. */
+#pragma once
+
+#include "base/buffer.h"
+#include "profile/names.h"
+
+struct profile_group {
+    char *path;   /* Of the first file. */
+    char *triple; /* NULL for the host. */
+    size_t file_count;
+    bool ours;           /* Written by libgpuprof.so. */
+    uint64_t written_ns; /* Of the first file, if ours. */
+    struct profile counts;
+    struct buffer mapping; /* Device: the mapping object that lay beside the files, if asked for. */
+    struct buffer build_id; /* Host: that of the program or library, if it has one. */
+    uint64_t fingerprint;   /* Host: of its functions. */
+    struct buffer raw;      /* Host: the files as they are, with value data, if asked for. */
+};
+
+/* Zero it, then set the first fields. */
+struct profiles {
+    bool keep_mappings, keep_raw;
+
+    ARRAY(struct profile_group) list;
+    struct name_index names; /* Has the name of every record. */
+    size_t unfinished;       /* How many files are marked so. */
+    struct set paths, keys, name_blobs;
+};
+
+/* Notes a profile, or those in a folder. An empty folder gets a warning, a bad path false. */
+bool profiles_add_path(struct profiles *profiles, const char *path);
+
+/*
+ * Reads each noted file once. Those that are damaged, or that repeat counts of ours, are named and
+ * skipped. False, after a message, if none is left.
+ */
+bool profiles_read(struct profiles *profiles);
+
+void profiles_free(struct profiles *profiles);
+
+/* Builds a group's fingerprint, from 0 and record by record. */
+uint64_t fingerprint_add(uint64_t fingerprint, const struct profile_record *record);
