@@ -28,4 +28,4 @@ fill_options = $(MKDIR_P) $(@D) && $(AWK) -f $(option_sources)
 BUILT_SOURCES = src/cli/option_tables.h
 CLEANFILES += src/cli/option_tables.h
 src/cli/option_tables.h: $(option_sources)
-	$(AM_V_GEN)printf '#pragma once\n@C@\n' | { $(fill_options) -; } >$@.tmp && mv $@.tmp $@
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && printf '#pragma once\n@C@\n' | { $(fill_options) -; } >$@.tmp && mv $@.tmp $@
