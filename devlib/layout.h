@@ -25,6 +25,9 @@
  */
 #define GPUPROF_BASE_PREFIX "__gpuprof_base_"
 
+/* One byte, whose name ends in that of a function: it was built without counters, to fit. */
+#define GPUPROF_UNCOUNTED_PREFIX "__gpuprof_uncounted_"
+
 #define GPUPROF_UNIT_MAGIC 0x46525047u /* "GPRF" */
 
 enum gpuprof_part {

@@ -37,12 +37,16 @@ bin_gpuprof_cc_SOURCES = \
 	src/cc/clang/openmp.h \
 	src/cc/clang/pack.c \
 	src/cc/clang/pack.h \
+	src/cc/clang/pack_choice.c \
+	src/cc/clang/pack_choice.h \
 	src/cc/clang/pack_code.c \
 	src/cc/clang/pack_code.h \
 	src/cc/clang/pack_globals.c \
 	src/cc/clang/pack_globals.h \
 	src/cc/clang/packer.c \
 	src/cc/clang/packer.h \
+	src/cc/clang/ptxas.c \
+	src/cc/clang/ptxas.h \
 	src/cc/main.c
 
 # The assembler includes this text, unseen by the compiler's list of dependencies.

@@ -9,6 +9,7 @@
 #include "image/amdgpu.h"
 #include "image/describe.h"
 #include "image/survey.h"
+#include "image/walk.h"
 #include "profile/load_time.h"
 #include "profile/names.h"
 #include "profile/raw.h"

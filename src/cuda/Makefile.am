@@ -23,12 +23,16 @@ src_libcudahooks_la_SOURCES = \
 	src/cuda/instrument/instrument.h \
 	src/cuda/instrument/jit.c \
 	src/cuda/instrument/jit.h \
+	src/cuda/instrument/jit_options.c \
+	src/cuda/instrument/jit_options.h \
 	src/cuda/instrument/link.c \
 	src/cuda/instrument/link.h \
 	src/cuda/instrument/nvrtc.c \
 	src/cuda/instrument/nvrtc.h \
 	src/cuda/instrument/origins.c \
 	src/cuda/instrument/origins.h \
+	src/cuda/instrument/triton.c \
+	src/cuda/instrument/triton.h \
 	src/cuda/load.c \
 	src/cuda/load.h \
 	src/cuda/load_input.c \

@@ -33,6 +33,7 @@
     X(LibraryLoadData, , 12000, library_data) \
     X(LibraryLoadFromFile, , 12000, library_file) \
     X(LibraryUnload, , 12000, library_unload) \
+    X(LinkCreate, _v2, 6050, link_create) \
     X(LinkAddData, _v2, 6050, link_data) \
     X(LinkAddFile, _v2, 6050, link_file) \
     X(LinkComplete, , 5050, link_complete) \

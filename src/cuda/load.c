@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "base/log.h"
 #include "base/once.h"
 #include "core/config.h"
 #include "core/loads.h"
@@ -82,34 +83,40 @@ static void watch_exit_after_first_load(void)
 }
 
 /* The driver may keep a pointer to an image that it is told will be preserved, and ours is not. */
-static CUresult load_replacement(const struct load *load, const void *image)
+static CUresult load_replacement(const struct load *load, const void *image,
+                                 struct jit_options *jit)
 {
     CUlibraryOption options[CU_LIBRARY_NUM_OPTIONS];
     void *values[CU_LIBRARY_NUM_OPTIONS];
     unsigned count = 0;
 
     if (load->kind != LIBRARY)
-        return cuda.cuModuleLoadDataEx(load->handle, image, load->count, load->options,
-                                       load->values);
+        return cuda.cuModuleLoadDataEx(load->handle, image, jit->count, jit->names, jit->values);
     for (unsigned i = 0; i < load->library_count && count < COUNT_OF(options); i++) {
         if (load->library_options[i] != CU_LIBRARY_BINARY_IS_PRESERVED) {
             options[count] = load->library_options[i];
             values[count++] = load->library_values[i];
         }
     }
-    return cuda.cuLibraryLoadData(load->handle, image, load->options, load->values, load->count,
-                                  options, values, count);
+    return cuda.cuLibraryLoadData(load->handle, image, jit->names, jit->values, jit->count, options,
+                                  values, count);
 }
 
 /* Fills in the empty `survey`, or leaves it empty if it fails. */
 static int load_instrumented(const struct load *load, struct survey *survey, struct fault *fault)
 {
     struct buffer image = {0};
-    int error = cuda_instrument(&load->input, &image, survey, fault);
+    struct jit_options options = {0};
+    int error;
 
+    jit_options_take(&options, JIT_CODE, load->count, load->options, load->values);
+    error = cuda_instrument(&load->input, &options, &image, survey, fault);
+    jit_options_take(&options, JIT_REPORTS, load->count, load->options, load->values);
     if (!error)
-        error = cuda_check(load_replacement(load, image.data), "load it", fault);
-    if (error)
+        error = cuda_check(load_replacement(load, image.data, &options), "load it", fault);
+    if (!error)
+        jit_options_give_back(&options, load->count, load->options, load->values);
+    else
         survey_free(survey);
     if (error && error != -ENOENT && error != -ECANCELED)
         fault_describe(fault, "%s; it ran without counters", fault_text(fault, error));
@@ -127,6 +134,20 @@ static int examine(struct load *load, struct survey *survey, struct fault *fault
     return error ? error : load_input_survey(&load->input, survey, fault);
 }
 
+static void report_uncounted(const struct load *load, const struct set *functions)
+{
+    struct buffer name = {0};
+    size_t others = functions->members.count - 1;
+
+    buffer_printf(&name, "%.200s", set_string(functions, 0));
+    if (others)
+        buffer_printf(&name, " and %zu other function%s", others, plural(others));
+    buffer_printf(&name, " of %s", buffer_string(&load->input.name));
+    status_skip(buffer_string(&name),
+                "counters would cost stack or registers that the program may need");
+    buffer_free(&name);
+}
+
 /* An image is read only after the driver has accepted it, unless --instrument must change it. */
 static CUresult load(struct load *load)
 {
@@ -136,7 +157,7 @@ static CUresult load(struct load *load)
     struct fault fault = {0};
     int error = instrument ? examine(load, &survey, &fault) : 0;
 
-    if (instrument && !error && !survey_has_counters(&survey)) {
+    if (instrument && !error && !survey_has_counters(&survey) && !survey.uncounted.members.count) {
         error = load_instrumented(load, &survey, &fault);
         replaced = !error;
     }
@@ -146,6 +167,8 @@ static CUresult load(struct load *load)
         watch_exit_after_first_load();
         if (!instrument)
             error = examine(load, &survey, &fault);
+        if (!error && survey.uncounted.members.count)
+            report_uncounted(load, &survey.uncounted);
         if (!error && survey_has_counters(&survey))
             error = register_module(load, &survey, &fault);
         else if (!error || error == -ECANCELED)

@@ -8,6 +8,7 @@
 #include "core/program.h"
 #include "cuda/driver.h"
 #include "image/elf.h"
+#include "image/identify.h"
 
 /* What the CUDA runtime registers, and passes on to the driver. */
 struct fatbin_wrapper {

@@ -50,6 +50,9 @@ struct call {
      CUstreamCaptureMode mode), \
     (stream, graph, nodes, edges, count, mode)
 #define CUDA_SIGNATURE_capture_end (CUstream stream, CUgraph *graph), (stream, graph)
+#define CUDA_SIGNATURE_link_create \
+    (unsigned count, CUjit_option *options, void **values, CUlinkState *link), \
+    (count, options, values, link)
 #define CUDA_SIGNATURE_link_data \
     (CUlinkState link, CUjitInputType type, void *data, size_t size, const char *name, \
      unsigned count, CUjit_option *options, void **values), \
@@ -81,7 +84,7 @@ struct call {
     X(library_data) X(library_file) X(module_unload) X(library_unload) X(context_create_v2) \
     X(context_create_v3) X(context_create_v4) X(context_destroy) X(primary_retain) \
     X(primary_release) X(primary_reset) X(capture_begin) X(capture_begin_graph) X(capture_end) \
-    X(link_data) X(link_file) X(link_complete) X(link_destroy)
+    X(link_create) X(link_data) X(link_file) X(link_complete) X(link_destroy)
 /* clang-format on */
 
 #define CUDA_UNWRAP(...) __VA_ARGS__

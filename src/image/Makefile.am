@@ -3,15 +3,20 @@ src_libcommon_la_SOURCES += \
 	src/image/amdgpu.h \
 	src/image/cubin.c \
 	src/image/cubin.h \
+	src/image/debug_frame.c \
+	src/image/debug_frame.h \
 	src/image/describe.c \
 	src/image/describe.h \
 	src/image/elf.c \
 	src/image/elf.h \
 	src/image/fatbin.c \
 	src/image/fatbin.h \
-	src/image/image.c \
+	src/image/identify.c \
+	src/image/identify.h \
 	src/image/image.h \
 	src/image/offload.c \
 	src/image/offload.h \
 	src/image/survey.c \
-	src/image/survey.h
+	src/image/survey.h \
+	src/image/walk.c \
+	src/image/walk.h

@@ -1,10 +1,18 @@
 /* What only NVIDIA's ELF images hold. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/fault.h"
-#include "base/span.h"
 
-/* Visits each function with the number of registers that a thread of it needs. */
-int cubin_each_register_count(struct span cubin,
-                              int (*visit)(const char *function, unsigned registers, void *context),
-                              void *context, struct fault *fault);
+/* What one thread needs. 0 where it is not known. */
+struct cubin_function {
+    const char *name;
+    unsigned registers, frame;
+    unsigned register_bound;  /* Of a kernel: the linker refuses callees that need more. */
+    size_t register_bound_at; /* Where in the file its 16 bits are. */
+};
+
+/* A function may be visited several times, each with a part of what is known of it. */
+int cubin_each_function(struct span cubin,
+                        int (*visit)(const struct cubin_function *function, void *context),
+                        void *context, struct fault *fault);

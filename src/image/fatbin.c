@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "base/compress.h"
 #include "base/limits.h"
@@ -26,6 +27,8 @@ struct entry_header {
 enum {
     KIND_PTX = 1,
     KIND_ELF = 2,
+    FLAGS_64_BIT_LINUX = 0x11,
+    FLAG_DEBUG = 0x2,
     FLAG_LZ4 = 0x2000,
     FLAG_ZSTD = 0x8000,
     FLAG_ARCHITECTURE_SPECIFIC = 0x100000,
@@ -84,6 +87,7 @@ int fatbin_next(struct fatbin *fatbin, struct fatbin_entry *entry, struct fault 
         !span_slice(fatbin->rest, header.header_size, header.size, &entry->payload) ||
         header.packed_size > header.size)
         return cut_short(fault);
+    entry->header = span_of(fatbin->rest.data, header.header_size);
     fatbin->rest = span_skip(fatbin->rest, header.header_size + header.size);
 
     entry->format = header.kind == KIND_PTX   ? IMAGE_PTX
@@ -156,4 +160,58 @@ int fatbin_extract(const struct fatbin_entry *entry, struct buffer *storage, str
     if (entry->format == IMAGE_PTX && image->bytes.size)
         image->bytes.size = strnlen((const char *)image->bytes.data, image->bytes.size);
     return 0;
+}
+
+/* options_offset leads to the offset and size of the text. Both count from the entry's start. */
+int fatbin_ptxas_options(const struct fatbin_entry *entry, struct span *options,
+                         struct fault *fault)
+{
+    uint64_t at = span_uint(entry->header, offsetof(struct entry_header, options_offset), 4);
+
+    *options = (struct span){0};
+    if (entry->unchecked && !memory_readable(entry->header.data, entry->header.size))
+        return cut_short(fault);
+    if (at && !span_slice(entry->header, span_uint(entry->header, at, 4),
+                          span_uint(entry->header, at + 4, 4), options))
+        return cut_short(fault);
+    return 0;
+}
+
+/* "9.0" is 0x90000. */
+static uint32_t version_of(struct span text)
+{
+    const char *at = memmem(text.data, text.size, ".version", strlen(".version"));
+    char *end = NULL;
+    uint32_t major = at ? strtoul(at + strlen(".version"), &end, 10) : 0;
+
+    return major << 16 | (end && *end == '.' ? strtoul(end + 1, NULL, 10) : 0);
+}
+
+void fatbin_wrap_ptx(struct span text, const struct image *target, struct span options,
+                     struct buffer *out)
+{
+    const char *number = strchr(target->architecture, '_');
+    uint32_t place[2] = {sizeof(struct entry_header) + sizeof(place), options.size};
+    char *variant = NULL;
+    struct entry_header entry = {
+        .kind = KIND_PTX,
+        .version = 0x101,
+        .header_size = place[0] + align_up(options.size + 1, 8),
+        .size = align_up(text.size + 1, 8),
+        .options_offset = sizeof(entry),
+        .code_version = version_of(text),
+        .architecture = number ? strtoul(number + 1, &variant, 10) : 0,
+        .flags = FLAGS_64_BIT_LINUX | (span_contains(options, "-g ") ? FLAG_DEBUG : 0),
+    };
+    struct file_header file = {FATBIN_MAGIC, 1, sizeof(file), entry.header_size + entry.size};
+
+    if (variant && (*variant == 'a' || *variant == 'f'))
+        entry.flags |= *variant == 'a' ? FLAG_ARCHITECTURE_SPECIFIC : FLAG_FAMILY_SPECIFIC;
+    buffer_append(out, &file, sizeof(file));
+    buffer_append(out, &entry, sizeof(entry));
+    buffer_append(out, place, sizeof(place));
+    buffer_append_span(out, options);
+    buffer_append_zeros(out, entry.header_size - place[0] - options.size);
+    buffer_append_span(out, text);
+    buffer_append_zeros(out, entry.size - text.size);
 }

@@ -16,6 +16,7 @@ struct fatbin_entry {
     bool unchecked;
     uint64_t flags, full_size;
     struct span payload;
+    struct span header;
 };
 
 bool fatbin_matches(struct span bytes);
@@ -36,3 +37,14 @@ int fatbin_best(struct fatbin fatbin, enum image_format format, unsigned device_
 /* `image` points into the fat binary or into `storage`, which is emptied first. */
 int fatbin_extract(const struct fatbin_entry *entry, struct buffer *storage, struct image *image,
                    struct fault *fault);
+
+/* The options with which ptxas is to compile a PTX entry. Empty if it has none. */
+int fatbin_ptxas_options(const struct fatbin_entry *entry, struct span *options,
+                         struct fault *fault);
+
+/*
+ * Appends a fat binary of one PTX text, which the driver will compile with these ptxas options.
+ * The text is followed by a NUL, and `target` is what image_identify() made of it.
+ */
+void fatbin_wrap_ptx(struct span text, const struct image *target, struct span options,
+                     struct buffer *out);

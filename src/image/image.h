@@ -1,4 +1,4 @@
-/* Finding device images in whatever holds them. Bytes in, description out. */
+/* One device image, as found in a file or in memory. */
 #pragma once
 
 #include "base/fault.h"
@@ -21,15 +21,3 @@ struct image {
     /* If set, the image or its container is damaged in this way, and `bytes` is empty. */
     const char *problem;
 };
-
-/* A visit that returns other than 0 ends the walk with that value. */
-typedef int (*image_visit)(const struct image *image, void *context);
-
-/*
- * Visits each device image in `file`: an executable, shared library, object or archive, a container
- * of images, or one image. -ENOEXEC if it is none of these.
- */
-int image_walk(struct span file, image_visit visit, void *context, struct fault *fault);
-
-/* Fills in `image` if `bytes` is one cubin, AMD code object or PTX text. */
-bool image_identify(struct span bytes, struct image *image);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "base/compress.h"
+#include "image/identify.h"
 
 #define BUNDLE_MAGIC "__CLANG_OFFLOAD_BUNDLE__"
 #define COMPRESSED_MAGIC "CCOB"

@@ -25,6 +25,7 @@ struct survey {
     struct set units; /* The identifiers of gpuprof's own units (devlib/layout.h). */
     /* For the first of them, if they were made at load time: what is not on the device. */
     ARRAY(struct supplied_unit { struct buffer unit, plan; }) supplied;
+    struct set uncounted; /* Functions that were left without counters, so as to fit. */
 
     /* LLVM's layouts, best first: its sections, its table of them, a symbol for each function. */
     struct extent records, counters, uniform, bitmap;

@@ -1,4 +1,6 @@
 src_libcommon_la_SOURCES += \
+	src/ptx/call_graph.c \
+	src/ptx/call_graph.h \
 	src/ptx/count/code.c \
 	src/ptx/count/code.h \
 	src/ptx/count/emit.c \
@@ -13,6 +15,8 @@ src_libcommon_la_SOURCES += \
 	src/ptx/count/registers.h \
 	src/ptx/count/spanning_tree.c \
 	src/ptx/count/spanning_tree.h \
+	src/ptx/fit.c \
+	src/ptx/fit.h \
 	src/ptx/instrument.c \
 	src/ptx/instrument.h \
 	src/ptx/lines/debug_loc.c \
@@ -21,7 +25,6 @@ src_libcommon_la_SOURCES += \
 	src/ptx/lines/lines.h \
 	src/ptx/lines/records.c \
 	src/ptx/lines/records.h \
-	src/ptx/options.c \
 	src/ptx/options.h \
 	src/ptx/parse/edit.c \
 	src/ptx/parse/edit.h \

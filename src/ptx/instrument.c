@@ -51,20 +51,19 @@ static bool is_wanted(const struct instrument_request *request, const struct fun
            request->wants_kernel(function->name, request->records.context);
 }
 
-static int instrument_functions(struct instrumenter *instrumenter, struct instrumented *result)
+static int instrument_functions(struct instrumenter *instrumenter)
 {
     const struct ptx_module *module = &instrumenter->rewrite.module;
     const struct function *functions = module->functions.items;
     bool any_wanted = instrumenter->request->options.relocatable;
     int error = 0;
 
-    for (size_t i = 0; i < module->functions.count; i++) {
-        if (functions[i].is_kernel && set_add(&result->kernels, functions[i].name) < 0)
-            return -ENOMEM;
+    for (size_t i = 0; i < module->functions.count; i++)
         any_wanted |= functions[i].is_kernel && is_wanted(instrumenter->request, &functions[i]);
-    }
     for (size_t i = 0; any_wanted && !error && i < module->functions.count; i++)
         if (is_wanted(instrumenter->request, &functions[i]) &&
+            ptx_limit_of(&instrumenter->request->options, functions[i].name).style !=
+                COUNT_NOTHING &&
             lines_cover(&instrumenter->lines, &functions[i]))
             error = instrument_function(instrumenter, &functions[i]);
     return error || instrumenter->lines.list.count ? error : -ENOENT;
@@ -97,11 +96,10 @@ int ptx_instrument(struct span text, const struct instrument_request *request,
 
     snprintf(result->id, sizeof(result->id), "%016" PRIx64, hash_bytes(0, text));
     memcpy(rewrite->emitter.id, result->id, sizeof(result->id));
-    result->cooperative = !error && ptx_is_cooperative(&rewrite->module);
     if (!error)
         error = lines_open(&instrumenter.lines, &rewrite->module, &rewrite->plan);
     if (!error)
-        error = instrument_functions(&instrumenter, result);
+        error = instrument_functions(&instrumenter);
     if (!error)
         error = write_result(&instrumenter, result);
     lines_close(&instrumenter.lines);
@@ -115,6 +113,5 @@ void instrumented_free(struct instrumented *result)
     buffer_free(&result->text);
     buffer_free(&result->unit);
     buffer_free(&result->plan);
-    set_free(&result->kernels);
     *result = (struct instrumented){0};
 }

@@ -18,8 +18,6 @@ struct instrument_request {
 struct instrumented {
     char id[17];
     struct buffer text, unit, plan;
-    struct set kernels; /* All of the module's. */
-    bool cooperative;   /* See ptx_is_cooperative(). */
 };
 
 /* Fills the zeroed `result`. -ENOENT if there is nothing to count; else as ptx_parse(). */

@@ -1,27 +1,31 @@
 /* What both ways of rewriting PTX need to be told. */
 #pragma once
 
-#include "base/set.h"
+#include "base/span.h"
 
-/* Kernels, each with a number of registers. A zeroed one is empty. */
-struct register_counts {
-    struct set kernels;
-    ARRAY(unsigned) counts;
+/* From the fastest to the one that needs the fewest registers. */
+enum counter_style {
+    COUNT_IN_REGISTERS,
+    COUNT_BY_WARP,   /* At each probe, one lane adds to memory for its warp. */
+    COUNT_BY_THREAD, /* At each probe, every thread adds to memory. */
+    COUNT_NOTHING,
 };
 
-/* 0 or -ENOMEM. */
-int register_counts_set(struct register_counts *counts, struct span kernel, unsigned registers);
-/* 0 if absent. */
-unsigned register_counts_get(const struct register_counts *counts, struct span kernel);
-void register_counts_free(struct register_counts *counts);
+struct function_limit {
+    unsigned registers; /* 0 for no limit. */
+    enum counter_style style;
+};
 
-/*
- * The most registers with which every block still fits that fits with `registers`, and if
- * `same_occupancy`, as many blocks at once.
- */
-unsigned registers_ceiling(unsigned registers, bool same_occupancy);
-
+/* A zeroed one sets no limits. */
 struct ptx_options {
-    bool relocatable;                     /* The module will be linked with others. */
-    const struct register_counts *limits; /* Kernels to hold to a number of registers, or NULL. */
+    bool relocatable; /* The module will be linked with others. */
+    struct function_limit (*limit_of)(struct span function, const void *context);
+    const void *context;
 };
+
+static inline struct function_limit ptx_limit_of(const struct ptx_options *options,
+                                                 struct span function)
+{
+    return options->limit_of ? options->limit_of(function, options->context)
+                             : (struct function_limit){0};
+}

@@ -52,12 +52,14 @@ int rewrite_begin_function(struct rewrite *rewrite, const struct function *funct
 
 int rewrite_count_function(struct rewrite *rewrite)
 {
+    enum counter_style style = ptx_limit_of(rewrite->options, rewrite->flow.function->name).style;
     int error = spanning_tree_place_probes(&rewrite->probes, &rewrite->flow, rewrite->whole_grid,
                                            &rewrite->plan);
 
     if (!error && rewrite->plan.failed)
         error = -ENOMEM;
-    if (!error)
+    rewrite->emitter.by_thread = style == COUNT_BY_THREAD;
+    if (!error && style == COUNT_IN_REGISTERS)
         error = registers_assign(&rewrite->probes, &rewrite->flow);
     if (!error)
         error = flush_place(&rewrite->probes, &rewrite->flow);
@@ -79,6 +81,26 @@ int rewrite_finish_plan(struct rewrite *rewrite, uint64_t plain_size, struct buf
     return error ? error : buffer_status(declarations);
 }
 
+static void remove_directive(struct edits *edits, struct directive directive)
+{
+    if (directive.end > directive.start)
+        edits_replace(edits, directive.start, directive.end);
+}
+
+/* The limit is within the function's own bounds, which the assembler would warn that it ignores. */
+static void limit_registers(struct rewrite *rewrite, const struct function *function)
+{
+    unsigned limit = ptx_limit_of(rewrite->options, function->name).registers;
+    struct edits *edits = &rewrite->emitter.edits;
+
+    if (!limit || (function->most_registers.value && function->most_registers.value <= limit))
+        return;
+    remove_directive(edits, function->most_registers);
+    remove_directive(edits, function->fewest_blocks);
+    buffer_printf(edits_insert(edits, function->body), ".%smaxnreg %u\n",
+                  function->is_kernel ? "" : "local_", limit);
+}
+
 int rewrite_write(struct rewrite *rewrite, struct span declarations, struct buffer *out)
 {
     const struct ptx_module *module = &rewrite->module;
@@ -88,12 +110,7 @@ int rewrite_write(struct rewrite *rewrite, struct span declarations, struct buff
         buffer_printf(edits_replace(edits, module->version_token.start, module->version_token.end),
                       "%d.%d", OLDEST_VERSION / 10, OLDEST_VERSION % 10);
     buffer_append_span(edits_insert(edits, module->header_end), declarations);
-    for (size_t i = 0; i < module->functions.count; i++) {
-        const struct function *function = &module->functions.items[i];
-        unsigned limit = register_counts_get(rewrite->options->limits, function->name);
-
-        if (limit && function->is_kernel && !function->has_register_bound)
-            buffer_printf(edits_insert(edits, function->body), ".maxnreg %u\n", limit);
-    }
+    for (size_t i = 0; i < module->functions.count; i++)
+        limit_registers(rewrite, &module->functions.items[i]);
     return edits_apply(edits, module->text, out);
 }

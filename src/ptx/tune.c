@@ -19,6 +19,7 @@ struct increment {
 struct tuner {
     struct rewrite rewrite;
     const struct variable *counts;
+    struct buffer *unwanted;
     ARRAY(struct increment) increments;
 };
 
@@ -141,8 +142,12 @@ static int tune_function(struct tuner *tuner, const struct function *function)
         error = rewrite_begin_function(rewrite, function);
     if (error || !tuner->increments.count)
         return error;
-    for (size_t i = 0; i < tuner->increments.count; i++)
+    for (size_t i = 0; i < tuner->increments.count; i++) {
         want_increment(tuner, &tuner->increments.items[i]);
+        if (tuner->unwanted &&
+            ptx_limit_of(rewrite->options, function->name).style == COUNT_NOTHING)
+            buffer_append(tuner->unwanted, &tuner->increments.items[i].counter, sizeof(uint32_t));
+    }
     error = rewrite_count_function(rewrite);
     for (size_t i = 0; !error && i < tuner->increments.count; i++) {
         const struct increment *increment = &tuner->increments.items[i];
@@ -197,9 +202,9 @@ static const struct variable *find_untuned(const struct ptx_module *module)
 
 /* 1 if a unit was tuned into `out`, 0 if there was none left. */
 static int tune_one_unit(struct span text, const struct ptx_options *options, struct buffer *out,
-                         struct fault *fault)
+                         struct buffer *unwanted, struct fault *fault)
 {
-    struct tuner tuner = {0};
+    struct tuner tuner = {.unwanted = unwanted};
     const struct ptx_module *module = &tuner.rewrite.module;
     int error = rewrite_open(&tuner.rewrite, text, options, fault);
 
@@ -219,12 +224,12 @@ static int tune_one_unit(struct span text, const struct ptx_options *options, st
 
 /* A module has several units only after link-time optimisation. */
 int ptx_tune(struct span text, const struct ptx_options *options, struct buffer *out,
-             struct fault *fault)
+             struct buffer *unwanted, struct fault *fault)
 {
     struct buffer current = {0}, next = {0};
     int result;
 
-    while ((result = tune_one_unit(text, options, &next, fault)) > 0) {
+    while ((result = tune_one_unit(text, options, &next, unwanted, fault)) > 0) {
         buffer_free(&current);
         current = next;
         next = (struct buffer){0};

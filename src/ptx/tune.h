@@ -14,6 +14,10 @@
 #define PTX_INCREMENT_FORMAT "%sred.global.add.u64 [" GPUPROF_COUNTS_PREFIX "%s+%llu], %llu;"
 #define PTX_ADDRESS_FORMAT "mov.u64 %s, " GPUPROF_COUNTS_PREFIX "%s;"
 
-/* Appends to `out` the module with every unit tuned. */
+/*
+ * Appends to `out` the module with every unit tuned. The counters that a function of COUNT_NOTHING
+ * increments are appended to `unwanted`, which may be NULL, as 32-bit numbers: the caller must
+ * compile again without them.
+ */
 int ptx_tune(struct span text, const struct ptx_options *options, struct buffer *out,
-             struct fault *fault);
+             struct buffer *unwanted, struct fault *fault);

@@ -1,5 +1,6 @@
 /* Offload bundles and binaries, the AMD code objects in them, and the files that hold them. */
 #include "image/amdgpu.h"
+#include "image/walk.h"
 #include "tests/fuzz/fuzz.h"
 
 static int visit(const struct image *image, void *unused)

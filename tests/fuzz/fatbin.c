@@ -1,12 +1,13 @@
 /* Fat binaries, and the cubins and PTX in them. */
 #include "image/fatbin.h"
 #include "image/cubin.h"
+#include "image/walk.h"
 #include "tests/fuzz/fuzz.h"
 
-static int check_name(const char *function, unsigned registers, void *size)
+static int check_name(const struct cubin_function *function, void *size)
 {
-    (void)registers;
-    fuzz_assert(strlen(function) < *(size_t *)size);
+    fuzz_assert(strlen(function->name) < *(size_t *)size);
+    fuzz_assert(!function->register_bound || function->register_bound_at + 2 <= *(size_t *)size);
     return 0;
 }
 
@@ -18,7 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct fatbin fatbin;
 
     image_walk(bytes, fuzz_image, NULL, &fault);
-    cubin_each_register_count(bytes, check_name, &size, &fault);
+    cubin_each_function(bytes, check_name, &size, &fault);
     if (!fatbin_matches(bytes) || fatbin_open(&bytes, &fatbin, &fault))
         return 0;
     if (fatbin_best(fatbin, IMAGE_ELF, 90, &entry, &fault) > 0)

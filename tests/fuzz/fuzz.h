@@ -3,7 +3,9 @@
 
 #include <stdlib.h>
 
+#include "image/describe.h"
 #include "image/survey.h"
+#include "image/walk.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

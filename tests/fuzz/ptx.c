@@ -17,7 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct buffer tuned = {0};
     struct fault fault = {0};
 
-    ptx_tune(text, &request.options, &tuned, &fault);
+    ptx_tune(text, &request.options, &tuned, NULL, &fault);
     if (!ptx_instrument(text, &request, &result, &fault))
         fuzz_assert(!unit_decode(buffer_span(&result.unit), &profile, &name, &fault));
     instrumented_free(&result);

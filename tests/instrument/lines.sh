@@ -48,12 +48,12 @@ done
 step "library filters"
 for filter in SKIP_LIBRARIES=lines 'LIBRARIES=libother*' KERNELS=nothing; do
     instrumented "GPUPROF_$filter" "$built/lines"
-    expect_message "no profile: the filters left out"
+    expect_message "no profile: .* was left out by the filters"
     expect_files
 done
 cp "$built/lines" libcublas.so.13
 instrumented "$PWD/libcublas.so.13"
-expect_message "the filters left out"
+expect_message "left out by the filters"
 instrumented 'GPUPROF_LIBRARIES=libcublas*' "$PWD/libcublas.so.13"
 expect_runs "$sources/lines.cu"
 

@@ -5,6 +5,7 @@
 #include "image/elf.h"
 #include "image/fatbin.h"
 #include "image/survey.h"
+#include "image/walk.h"
 #include "profile/mapping.h"
 #include "tests/unit/sample.h"
 

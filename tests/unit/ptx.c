@@ -175,27 +175,25 @@ START_TEST(a_full_constant_bank_is_left_to_the_program)
 }
 END_TEST
 
-START_TEST(register_limits_keep_blocks_fitting)
+static struct function_limit all_but_c(struct span function, const void *context)
 {
-    struct register_counts limits = {0};
+    (void)context;
+    return (struct function_limit){.registers = span_is(function, "c") ? 0 : 64};
+}
 
-    ck_assert_uint_eq(registers_ceiling(20, false), 64);
-    ck_assert_uint_eq(registers_ceiling(65, false), 72);
-    ck_assert_uint_eq(registers_ceiling(97, false), 128);
-    ck_assert_uint_eq(registers_ceiling(170, false), 255);
-    ck_assert_uint_eq(registers_ceiling(20, true), 32);
-    ck_assert_uint_eq(registers_ceiling(33, true), 40);
-
-    register_counts_set(&limits, span_of_string("a"), 64);
-    register_counts_set(&limits, span_of_string("b"), 64);
+START_TEST(register_limits_never_loosen_a_bound)
+{
     ck_assert_int_eq(
         instrument_with(HEADER
-                        ".entry a() { op; } .entry b() .maxnreg 40 { op; } .entry c() { op; }",
-                        (struct instrument_request){.options.limits = &limits}),
+                        ".entry a() { op; } .entry b() .maxnreg 40 { op; } .entry c() { op; }"
+                        ".entry d() .maxnreg 128 .minnctapersm 1 { op; } .func e() { op; }",
+                        (struct instrument_request){.options.limit_of = all_but_c}),
         0);
     ck_assert_uint_eq(occurrences(&result.text, "a() .maxnreg 64"), 1);
-    ck_assert_uint_eq(occurrences(&result.text, ".maxnreg"), 2);
-    register_counts_free(&limits);
+    ck_assert_uint_eq(occurrences(&result.text, "b() .maxnreg 40 {"), 1);
+    ck_assert_uint_eq(occurrences(&result.text, "d()   .maxnreg 64"), 1);
+    ck_assert_uint_eq(occurrences(&result.text, "e() .local_maxnreg 64"), 1);
+    ck_assert_uint_eq(occurrences(&result.text, ".maxnreg"), 3);
 }
 END_TEST
 
@@ -237,10 +235,10 @@ START_TEST(each_unit_of_a_linked_module_is_tuned_once)
     struct buffer once = {0}, twice = {0};
     struct ptx_options options = {0};
 
-    ck_assert_int_eq(ptx_tune(span_of_string(text), &options, &once, &fault), 0);
+    ck_assert_int_eq(ptx_tune(span_of_string(text), &options, &once, NULL, &fault), 0);
     ck_assert_uint_eq(occurrences(&once, GPUPROF_PLAN_PREFIX), 2);
     ck_assert_uint_eq(occurrences(&once, "[" GPUPROF_COUNTS_PREFIX), 0);
-    ck_assert_int_eq(ptx_tune(buffer_span(&once), &options, &twice, &fault), 0);
+    ck_assert_int_eq(ptx_tune(buffer_span(&once), &options, &twice, NULL, &fault), 0);
     ck_assert(span_equal(buffer_span(&once), buffer_span(&twice)));
     buffer_free(&once);
     buffer_free(&twice);
@@ -257,7 +255,7 @@ void unit_add_tests(TCase *tests)
     tcase_add_test(tests, shards_keep_to_their_budget);
     tcase_add_test(tests, the_same_text_gives_the_same_code);
     tcase_add_test(tests, a_full_constant_bank_is_left_to_the_program);
-    tcase_add_test(tests, register_limits_keep_blocks_fitting);
+    tcase_add_test(tests, register_limits_never_loosen_a_bound);
     tcase_add_test(tests, inlined_code_maps_to_its_own_file_and_to_its_call);
     tcase_add_test(tests, each_unit_of_a_linked_module_is_tuned_once);
 }

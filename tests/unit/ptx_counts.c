@@ -85,7 +85,7 @@ static void check_tuning(uint64_t seed)
     struct fault fault = {0};
 
     random_ptx(seed, RANDOM_SOME_COUNTERS, &plain);
-    ck_assert_msg(!ptx_tune(buffer_span(&plain), &options, &tuned, &fault), "%s", fault.text);
+    ck_assert_msg(!ptx_tune(buffer_span(&plain), &options, &tuned, NULL, &fault), "%s", fault.text);
     ck_assert(!strstr(buffer_string(&tuned), "[" GPUPROF_COUNTS_PREFIX));
     expected = run(&plain, RANDOM_UNIT, seed);
     actual = run(&tuned, RANDOM_UNIT, seed);

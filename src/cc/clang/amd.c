@@ -183,7 +183,7 @@ int amd_instrument(struct build *build, struct command *job, const struct comman
         status = devlib_add(build, &first, flags);
     if (!status && edit_is_possible(job)) {
         command_add(job, "-disable-llvm-passes");
-        status = edit_between(build, &first, repair_module, job);
+        status = edit_between(build, &first, repair_module, NULL, job);
         if (!status)
             status = build_run(build, job, NULL);
     } else if (!status) {

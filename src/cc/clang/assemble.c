@@ -5,206 +5,243 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/log.h"
 #include "cc/clang/job.h"
+#include "cc/clang/ptxas.h"
 #include "image/cubin.h"
-#include "ptx/parse/module.h"
+#include "ptx/fit.h"
 #include "ptx/tune.h"
 
 struct assembly {
     struct build *build;
     const struct command *plain;
-    struct command *ptxas;
-    struct buffer untuned, messages;
-    struct ptx_module module;
-    struct ptx_options options;
-    struct register_counts with_counters, without, limits;
-    bool cooperative;
+    assemble_compiler compile;
+    void *context;
+
+    struct ptxas ptxas;
+    struct fit fit;
+    struct buffer untuned, tuned, plain_text;
+    struct buffer plain_bounds; /* The cubin without counters, for its kernels' register bounds. */
     struct fault fault;
 };
 
-static int check(struct assembly *assembly, int error)
+static const char *source_name(const struct assembly *assembly)
 {
-    return error ? build_fail(job_value(assembly->plain, "-main-file-name"),
-                              fault_text(&assembly->fault, error))
-                 : 0;
+    return job_value(assembly->plain, "-main-file-name");
 }
 
-static int tune_and_assemble(struct assembly *assembly)
+static int tune(struct assembly *assembly, struct ptx_options options, struct buffer *unwanted)
 {
-    const char *path = job_output(assembly->plain);
-    struct buffer tuned = {0};
-    const char *tune = getenv("GPUPROF_TUNE");
-    int error = 0;
+    const char *setting = getenv("GPUPROF_TUNE");
 
-    if (tune && !strcmp(tune, "0"))
-        buffer_append_span(&tuned, buffer_span(&assembly->untuned));
-    else
-        error =
-            ptx_tune(buffer_span(&assembly->untuned), &assembly->options, &tuned, &assembly->fault);
-    if (!error)
-        error = buffer_status(&tuned);
-
-    if (!error)
-        error = strcmp(path, "-") ? file_overwrite(path, buffer_span(&tuned))
-                                  : file_write_all(STDOUT_FILENO, buffer_span(&tuned));
-    buffer_free(&tuned);
-    buffer_truncate(&assembly->messages, 0);
-    if (error || !assembly->ptxas)
-        return check(assembly, error);
-    return build_run(assembly->build, assembly->ptxas, &assembly->messages);
+    buffer_truncate(&assembly->tuned, 0);
+    if (!setting || strcmp(setting, "0") != 0)
+        return ptx_tune(buffer_span(&assembly->untuned), &options, &assembly->tuned, unwanted,
+                        &assembly->fault);
+    buffer_append_span(&assembly->tuned, buffer_span(&assembly->untuned));
+    return buffer_status(&assembly->tuned);
 }
 
-static int note_registers(const char *function, unsigned registers, void *counts)
+/* This and the other callbacks of the fit give a negative errno, or an exit status. */
+static int compile_source(struct assembly *assembly, struct span unwanted)
 {
-    return register_counts_set(counts, span_of_string(function), registers);
-}
-
-static int read_registers(struct assembly *assembly, const struct command *ptxas,
-                          struct register_counts *counts)
-{
-    struct span cubin;
-    int error = file_map(job_output(ptxas), &cubin);
-
-    if (!error)
-        error = cubin_each_register_count(cubin, note_registers, counts, &assembly->fault);
-    file_unmap(cubin);
-    return check(assembly, error);
-}
-
-/* Until the build without counters is known, this is the lowest that any function can have. */
-static unsigned ceiling_of(const struct assembly *assembly, const struct function *function)
-{
-    return registers_ceiling(register_counts_get(&assembly->without, function->name),
-                             assembly->cooperative);
-}
-
-/* Outside relocatable code, a kernel's count includes those of the functions that it calls. */
-static bool is_at_risk(const struct assembly *assembly, const struct function *function)
-{
-    return !function->has_register_bound && (!function->has_block_bound || assembly->cooperative) &&
-           (function->is_kernel || assembly->options.relocatable) &&
-           register_counts_get(&assembly->with_counters, function->name) >
-               ceiling_of(assembly, function);
-}
-
-static bool any_at_risk(const struct assembly *assembly)
-{
-    for (size_t i = 0; i < assembly->module.functions.count; i++)
-        if (is_at_risk(assembly, &assembly->module.functions.items[i]))
-            return true;
-    return false;
-}
-
-static int count_registers_without_counters(struct assembly *assembly)
-{
-    const char *ptx = build_temporary(assembly->build, ".ptx");
-    struct command compile = {0}, ptxas = {0};
-    struct buffer ignored = {0};
-    bool known;
     int status;
 
-    job_append(&compile, assembly->plain);
-    job_drop_side_outputs(&compile);
-    job_set_value(&compile, "-o", ptx);
-    job_append(&ptxas, assembly->ptxas);
-    job_replace(&ptxas, job_output(assembly->plain), ptx);
-    job_set_value(&ptxas, "--output-file", build_temporary(assembly->build, ".cubin"));
-    /*
-     * Under -save-temps the input is bitcode, and only a later job lowers what the front end put in
-     * it. Knowing nothing of the kernels then means holding them all to the safest limit.
-     */
-    known = strcmp(job_value(&compile, "-x"), "ir") != 0;
-    status = known ? build_run(assembly->build, &compile, &ignored) : 0;
-    if (known && !status)
-        status = build_run(assembly->build, &ptxas, &ignored);
-    if (known && !status)
-        status = read_registers(assembly, &ptxas, &assembly->without);
-    command_free(&compile);
-    command_free(&ptxas);
-    buffer_free(&ignored);
-    return status;
+    buffer_truncate(&assembly->untuned, 0);
+    status = assembly->compile(unwanted, &assembly->untuned, assembly->context);
+    return status
+               ? status
+               : fit_add_module(&assembly->fit, buffer_span(&assembly->untuned), &assembly->fault);
+}
+
+static int note_function(const struct cubin_function *function, void *fit)
+{
+    fit_note(fit, span_of_string(function->name),
+             (struct resources){function->registers, function->frame});
+    return 0;
+}
+
+static int assemble_and_measure(struct assembly *assembly, const struct buffer *text)
+{
+    int error = ptxas_run(assembly->build, &assembly->ptxas, buffer_span(text), &assembly->fault);
+
+    return error ? error
+                 : cubin_each_function(buffer_span(&assembly->ptxas.cubin), note_function,
+                                       &assembly->fit, &assembly->fault);
+}
+
+/* So that a run can say which functions have no counts. */
+static void declare_uncounted(struct span function, struct buffer *text)
+{
+    buffer_printf(text, "\n.weak .global .b8 " GPUPROF_UNCOUNTED_PREFIX "%.*s;\n",
+                  SPAN_FORMAT(function));
+}
+
+static bool is_uncounted(const struct fit *fit, size_t position)
+{
+    return fit->functions.items[position].limit.style == COUNT_NOTHING;
+}
+
+static int tune_within_limits(struct assembly *assembly, struct ptx_options options)
+{
+    struct buffer unwanted = {0};
+    int result;
+
+    while (!(result = tune(assembly, options, &unwanted)) && unwanted.size &&
+           !(result = compile_source(assembly, buffer_span(&unwanted))))
+        buffer_truncate(&unwanted, 0);
+    for (size_t i = 0; i < assembly->fit.functions.count; i++)
+        if (is_uncounted(&assembly->fit, i))
+            declare_uncounted(assembly->fit.graph.names.members.items[i], &assembly->tuned);
+    if (!result && (unwanted.failed || assembly->tuned.failed))
+        result = -ENOMEM;
+    buffer_free(&unwanted);
+    return result;
+}
+
+static int compile_counted(struct fit *fit)
+{
+    struct assembly *assembly = fit->context;
+    int result = tune_within_limits(assembly, fit_options(fit));
+
+    return result ? result : assemble_and_measure(assembly, &assembly->tuned);
+}
+
+static int measure_plain(struct fit *fit)
+{
+    struct assembly *assembly = fit->context;
+    struct ptxas counted = assembly->ptxas;
+    int result = build_plain_ptx(assembly->build, assembly->plain, &assembly->plain_text);
+
+    assembly->ptxas.cubin = assembly->ptxas.messages = (struct buffer){0};
+    if (!result)
+        result = assemble_and_measure(assembly, &assembly->plain_text);
+    assembly->plain_bounds = assembly->ptxas.cubin;
+    buffer_free(&assembly->ptxas.messages);
+    assembly->ptxas = counted;
+    return result;
+}
+
+struct bound_search {
+    const char *kernel;
+    unsigned bound;
+};
+
+static int find_bound(const struct cubin_function *function, void *context)
+{
+    struct bound_search *search = context;
+
+    if (!function->register_bound || strcmp(function->name, search->kernel) != 0)
+        return 0;
+    search->bound = function->register_bound;
+    return 1;
 }
 
 /*
- * A kernel takes its limit as a directive. Other functions have only ptxas's option, which holds
- * for all of them, and for each kernel that has no directive.
+ * The linker refuses a callee with more registers than its kernel's bound. Our limit on a kernel
+ * must not become such a bound, and a callee may have grown as far as its occupancy allows.
  */
-static int set_limits(struct assembly *assembly)
+static int restore_bound(const struct cubin_function *function, void *context)
 {
-    const struct function *functions = assembly->module.functions.items;
-    unsigned for_all = 0;
-    int error = 0;
+    struct assembly *assembly = context;
+    struct bound_search plain = {function->name, function->register_bound};
+    uint16_t bound;
 
-    for (size_t i = 0; i < assembly->module.functions.count; i++) {
-        unsigned ceiling = ceiling_of(assembly, &functions[i]);
-
-        if (!functions[i].is_kernel && is_at_risk(assembly, &functions[i]) &&
-            (!for_all || ceiling < for_all))
-            for_all = ceiling;
-    }
-    if (for_all)
-        command_addf(assembly->ptxas, "--maxrregcount=%u", for_all);
-    for (size_t i = 0; !error && i < assembly->module.functions.count; i++) {
-        unsigned ceiling = ceiling_of(assembly, &functions[i]);
-
-        if ((for_all && !functions[i].has_block_bound) || is_at_risk(assembly, &functions[i]))
-            error = register_counts_set(&assembly->limits, functions[i].name, ceiling);
-    }
-    return check(assembly, error);
+    if (!function->register_bound)
+        return 0;
+    if (ptx_limit_of((struct ptx_options[]){fit_options(&assembly->fit)},
+                     span_of_string(function->name))
+            .registers)
+        cubin_each_function(buffer_span(&assembly->plain_bounds), find_bound, &plain,
+                            &assembly->fault);
+    bound = fit_register_ceiling(plain.bound);
+    memcpy(assembly->ptxas.cubin.data + function->register_bound_at, &bound, sizeof(bound));
+    return 0;
 }
 
-/* Few kernels need so many registers, so the compile without counters is seldom paid for. */
-static int keep_launches_fitting(struct assembly *assembly)
+static struct function_limit style_alone(struct span function, const void *options)
 {
-    int status = read_registers(assembly, assembly->ptxas, &assembly->with_counters);
-
-    if (!status)
-        status = check(assembly, ptx_parse(&assembly->module, buffer_span(&assembly->untuned),
-                                           &assembly->fault));
-    assembly->cooperative = ptx_is_cooperative(&assembly->module);
-    if (status || !any_at_risk(assembly))
-        return status;
-    status = count_registers_without_counters(assembly);
-    if (!status)
-        status = set_limits(assembly);
-    return status || !assembly->limits.counts.count ? status : tune_and_assemble(assembly);
+    return (struct function_limit){.style = ptx_limit_of(options, function).style};
 }
 
-static struct command *find_ptxas(struct build *build, const char *ptx)
+/* The driver may link the PTX itself, where no bound can be restored: it gets no limits. */
+static int prepare_for_link(struct assembly *assembly)
 {
-    for (size_t i = 0; i < build->listing.jobs.count; i++) {
-        struct command *job = &build->listing.jobs.items[i];
+    struct ptx_options options = fit_options(&assembly->fit);
+    int result = cubin_each_function(buffer_span(&assembly->ptxas.cubin), restore_bound, assembly,
+                                     &assembly->fault);
 
-        if (job_has(job, "--gpu-name") && job_has(job, ptx))
-            return job;
-    }
-    return NULL;
+    return result || !assembly->fit.plain_known
+               ? result
+               : tune_within_limits(assembly, (struct ptx_options){true, style_alone, &options});
 }
 
-int assemble_tuned(struct build *build, const struct command *plain, const char *untuned)
+static int do_without_counters(struct assembly *assembly)
 {
-    struct assembly assembly = {build, plain, .ptxas = find_ptxas(build, job_output(plain))};
-    int status = check(&assembly, file_read(untuned, &assembly.untuned));
+    struct fault reason = assembly->fault;
+    struct ptx_module module = {0};
+    int result = assembly->plain_text.size
+                     ? 0
+                     : build_plain_ptx(assembly->build, assembly->plain, &assembly->plain_text);
 
-    assembly.options.limits = &assembly.limits;
-    assembly.options.relocatable = job_has(plain, "-fgpu-rdc") ||
-                                   job_has(plain, "-fopenmp-is-target-device") ||
-                                   (assembly.ptxas && job_has(assembly.ptxas, "-c"));
-    if (!status)
-        status = tune_and_assemble(&assembly);
-    /* A cubin that is thrown away cannot be read back, and is never launched. */
-    if (!status && assembly.ptxas && strcmp(job_output(assembly.ptxas), "/dev/null") != 0)
-        status = keep_launches_fitting(&assembly);
-    if (!status)
-        file_write_all(STDERR_FILENO, buffer_span(&assembly.messages));
-    if (assembly.ptxas)
-        command_free(assembly.ptxas);
+    if (!result)
+        result = ptx_parse(&module, buffer_span(&assembly->plain_text), &assembly->fault);
+    buffer_truncate(&assembly->tuned, 0);
+    buffer_append_span(&assembly->tuned, buffer_span(&assembly->plain_text));
+    for (size_t i = 0; i < module.functions.count; i++)
+        declare_uncounted(module.functions.items[i].name, &assembly->tuned);
+    ptx_module_free(&module);
+    if (!result)
+        result = ptxas_run(assembly->build, &assembly->ptxas, buffer_span(&assembly->tuned),
+                           &assembly->fault);
+    if (!result)
+        log_warning("%s: its device code gets no counters, since with them %s",
+                    source_name(assembly), reason.text);
+    return result;
+}
 
+static int fit_counters(struct assembly *assembly)
+{
+    struct fit *fit = &assembly->fit;
+    int result = fit_run(fit, &assembly->fault);
+
+    if (result == -E2BIG || result == -ENOEXEC)
+        return do_without_counters(assembly);
+    for (size_t i = 0; !result && i < fit->functions.count; i++)
+        if (is_uncounted(fit, i))
+            log_warning("%s: %s and what is inlined into it get no counters, which would cost it "
+                        "stack or registers that the program may need",
+                        source_name(assembly), set_string(&fit->graph.names, i));
+    return result || !fit->relocatable ? result : prepare_for_link(assembly);
+}
+
+int assemble_tuned(struct build *build, const struct command *plain, assemble_compiler compile,
+                   void *context)
+{
+    struct assembly assembly = {build, plain, compile, context,
+                                .fit = {compile_counted, measure_plain, &assembly}};
+    int result = ptxas_find(build, plain, &assembly.ptxas);
+
+    assembly.fit.relocatable = assembly.fit.callers_unknown =
+        job_has(plain, "-fgpu-rdc") || job_has(plain, "-fopenmp-is-target-device") ||
+        job_has(&assembly.ptxas.job, "-c");
+    if (!result)
+        result = compile_source(&assembly, (struct span){0});
+    if (!result)
+        result = assembly.ptxas.job.words.count ? fit_counters(&assembly)
+                                                : tune(&assembly, fit_options(&assembly.fit), NULL);
+    if (result == -ENOEXEC)
+        result = ptxas_fail(build, &assembly.ptxas);
+    else if (!result)
+        result = ptxas_deliver(&assembly.ptxas, job_output(plain), buffer_span(&assembly.tuned));
+    if (result < 0)
+        result = build_fail(source_name(&assembly), fault_text(&assembly.fault, result));
+
+    ptxas_free(&assembly.ptxas);
+    fit_free(&assembly.fit);
     buffer_free(&assembly.untuned);
-    buffer_free(&assembly.messages);
-    ptx_module_free(&assembly.module);
-    register_counts_free(&assembly.with_counters);
-    register_counts_free(&assembly.without);
-    register_counts_free(&assembly.limits);
-    return status;
+    buffer_free(&assembly.tuned);
+    buffer_free(&assembly.plain_text);
+    buffer_free(&assembly.plain_bounds);
+    return result;
 }

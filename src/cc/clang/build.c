@@ -83,16 +83,19 @@ static const char *tool_name(const struct command *job)
     return job_has(job, "--eh-frame-hdr") || strstr(name, "linker") ? "linker" : name;
 }
 
-int build_run(struct build *build, const struct command *job, struct buffer *err)
+int build_try(struct build *build, const struct command *job, struct buffer *err)
 {
-    int status = run_at_any_length(build, job, NULL, err);
+    return run_at_any_length(build, job, NULL, err);
+}
+
+int build_report_failure(struct build *build, const struct command *job, int status,
+                         const struct buffer *err)
+{
     const char *output = job_output(job);
     struct stat file;
 
     if (status < 0)
         return cannot_start(job->words.items[0], status);
-    if (!status)
-        return 0;
     if (err)
         file_write_all(STDERR_FILENO, buffer_span(err));
     if (output && lstat(output, &file) == 0 && S_ISREG(file.st_mode))
@@ -103,6 +106,48 @@ int build_run(struct build *build, const struct command *job, struct buffer *err
                 file_base_name(build->arguments.all.words.items[0]), tool_name(job), status);
     /* ptxas fails with 255, which the driver takes for a crash: it writes a report and gives 1. */
     return status == 255 && !job_has(&build->arguments.all, "-fno-crash-diagnostics") ? 1 : status;
+}
+
+int build_run(struct build *build, const struct command *job, struct buffer *err)
+{
+    int status = build_try(build, job, err);
+
+    return status ? build_report_failure(build, job, status, err) : 0;
+}
+
+/* Runs `job` for a result of our own, in `path`. Its warnings have been shown before. */
+static int run_aside(struct build *build, struct command *job, const char *path)
+{
+    struct buffer warnings = {0};
+    int status;
+
+    job_drop_side_outputs(job);
+    job_set_value(job, "-o", path);
+    status = build_run(build, job, &warnings);
+    buffer_free(&warnings);
+    command_free(job);
+    return status;
+}
+
+int build_plain_ptx(struct build *build, const struct command *job, struct buffer *text)
+{
+    const char *ptx = build_temporary(build, ".ptx"), *bitcode = NULL;
+    struct command front_end = {0}, back_end = {0};
+    int status = 0;
+
+    job_append(&back_end, job);
+    if (build->plain_front_end.words.count && job_has(job, job_output(&build->plain_front_end))) {
+        bitcode = build_temporary(build, ".bc");
+        job_replace(&back_end, job_output(&build->plain_front_end), bitcode);
+        job_append(&front_end, &build->plain_front_end);
+        status = run_aside(build, &front_end, bitcode);
+    }
+    if (!status)
+        status = run_aside(build, &back_end, ptx);
+    command_free(&back_end);
+    if (!status && (status = file_read(ptx, text)))
+        return build_fail(ptx, strerror(-status));
+    return status;
 }
 
 static int check_compiler(const char *compiler, const struct listing *listing)
@@ -177,6 +222,20 @@ int build_plan(struct build *build)
     return status;
 }
 
+int build_plan_objects(struct build *build, struct listing *listing)
+{
+    struct command query = {0};
+    int status;
+
+    job_append(&query, &build->arguments.driver);
+    while (job_has(&query, "-S") && !query.failed)
+        job_replace(&query, "-S", "-c");
+    command_add(&query, "-###");
+    status = ask_driver(build, &query, listing);
+    command_free(&query);
+    return status;
+}
+
 int build_profile_flags(struct build *build, const struct command *job, struct command *flags)
 {
     struct listing listing = {0};
@@ -217,5 +276,6 @@ void build_free(struct build *build)
     arguments_free(&build->arguments);
     listing_free(&build->listing);
     command_free(&build->temporaries);
+    command_free(&build->plain_front_end);
     buffer_free(&build->folder);
 }

@@ -12,6 +12,8 @@ struct build {
     struct listing listing; /* A job that has been emptied is passed over. */
     struct buffer folder;   /* For temporary files, ours and the driver's. */
     struct command temporaries;
+    /* Under -save-temps, the latest device job that stopped at bitcode, without profile flags. */
+    struct command plain_front_end;
 };
 
 /*
@@ -26,6 +28,17 @@ int build_profile_flags(struct build *build, const struct command *job, struct c
 
 /* Runs a job, and if it fails says so as the driver would. `err` is as for command_run(). */
 int build_run(struct build *build, const struct command *job, struct buffer *err);
+
+/* The two halves of build_run(). The first prints nothing, and gives command_run()'s result. */
+int build_try(struct build *build, const struct command *job, struct buffer *err);
+int build_report_failure(struct build *build, const struct command *job, int status,
+                         const struct buffer *err);
+
+/* Lists the jobs of the same build with -c in place of -S. */
+int build_plan_objects(struct build *build, struct listing *listing);
+
+/* Runs a device's compiler job that has no profile flags, and appends its PTX to `text`. */
+int build_plain_ptx(struct build *build, const struct command *job, struct buffer *text);
 
 /* A new name in the build's folder. Ends the program if memory ran out. */
 const char *build_temporary(struct build *build, const char *suffix);

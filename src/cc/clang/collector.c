@@ -90,7 +90,7 @@ int collector_run_without(struct build *build, struct command *job)
     }
     job_append(&first, job);
     command_add(&first, "-disable-llvm-passes");
-    status = edit_between(build, &first, remove_registration, job);
+    status = edit_between(build, &first, remove_registration, NULL, job);
     command_free(&first);
     return status ? status : build_run(build, job, NULL);
 }

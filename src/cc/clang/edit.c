@@ -19,7 +19,7 @@ bool edit_is_possible(const struct command *job)
 }
 
 static int edit_file(struct build *build, const struct command *job, edit_function edit,
-                     const char *path)
+                     void *context, const char *path)
 {
     LLVMModuleRef module = NULL;
     struct buffer bitcode = {0};
@@ -31,7 +31,8 @@ static int edit_file(struct build *build, const struct command *job, edit_functi
     if (!error)
         error = llvm_read_module(buffer_span(&bitcode), &module, &fault);
     if (!error)
-        error = edit(module, &(struct edit_input){build, job, buffer_span(&bitcode), &fault});
+        error =
+            edit(module, &(struct edit_input){build, job, buffer_span(&bitcode), &fault, context});
     if (!error)
         error = llvm_write_module(module, path, &fault);
     llvm_close_module(module);
@@ -39,7 +40,7 @@ static int edit_file(struct build *build, const struct command *job, edit_functi
     return error ? build_fail(job_value(job, "-main-file-name"), fault_text(&fault, error)) : 0;
 }
 
-int edit_between(struct build *build, struct command *first, edit_function edit,
+int edit_between(struct build *build, struct command *first, edit_function edit, void *context,
                  struct command *second)
 {
     const char *path = build_temporary(build, ".bc");
@@ -50,5 +51,5 @@ int edit_between(struct build *build, struct command *first, edit_function edit,
     job_remove(first, "-fembed-offload-object=", 0);
     job_read_bitcode(second, path);
     status = build_run(build, first, NULL);
-    return status ? status : edit_file(build, first, edit, path);
+    return status ? status : edit_file(build, first, edit, context, path);
 }

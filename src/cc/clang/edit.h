@@ -8,6 +8,7 @@ struct edit_input {
     const struct command *job;
     struct span bitcode; /* What the module was read from. */
     struct fault *fault;
+    void *context;
 };
 
 /* 0 or a negative errno. */
@@ -20,5 +21,5 @@ bool edit_is_possible(const struct command *job);
  * Runs `first` as far as bitcode and edits that. `second`, which is left for the caller to run, is
  * made to go on from there. Both start as copies of one job. Returns an exit status.
  */
-int edit_between(struct build *build, struct command *first, edit_function edit,
+int edit_between(struct build *build, struct command *first, edit_function edit, void *context,
                  struct command *second);

@@ -1,11 +1,21 @@
 #include "cc/clang/nvptx.h"
 
+#include "base/file.h"
 #include "base/hash.h"
+#include "base/log.h"
 #include "cc/clang/assemble.h"
 #include "cc/clang/edit.h"
 #include "cc/clang/job.h"
 #include "cc/clang/loop_counters.h"
 #include "cc/clang/pack.h"
+
+/* One device job, which may have to be compiled several times. */
+struct compilation {
+    struct build *build;
+    const struct command *job, *flags;
+    struct pack_choice choice;
+    bool repeated;
+};
 
 static bool is_front_end_profile(const struct command *flags)
 {
@@ -45,6 +55,7 @@ static int pack(LLVMModuleRef module, const struct edit_input *input)
         .id = unit_id(job, input->bitcode),
         .raw_version = input->build->listing.clang_major >= 23 ? 11 : 10,
         .file_name = job_joined_value(job, "-fprofile-instrument-path="),
+        .choice = input->context,
     };
     int error = 0;
 
@@ -60,8 +71,10 @@ static int pack(LLVMModuleRef module, const struct edit_input *input)
  * be placed at the very point of clang's pipeline where -fprofile-use will look for them, so that
  * pipeline runs whole; it then runs again, to do what the atomics kept it from.
  */
-static int pack_before(struct build *build, struct command *second, const struct command *flags)
+static int pack_before(struct compilation *compilation, struct command *second)
 {
+    const struct command *flags = compilation->flags;
+    struct build *build = compilation->build;
     struct command first = {0};
     int status;
 
@@ -75,29 +88,68 @@ static int pack_before(struct build *build, struct command *second, const struct
         job_remove(second, "-Rpass", 0);
         command_add(second, "-Wno-pass-failed");
     }
-    status = edit_between(build, &first, pack, second);
+    status = edit_between(build, &first, pack, &compilation->choice, second);
     command_free(&first);
     return status;
 }
 
-int nvptx_instrument(struct build *build, struct command *job, const struct command *flags)
+/* Writes to `path`, or if that is NULL, where the job does. */
+static int compile_packed(struct compilation *compilation, const char *path)
 {
-    const char *untuned = NULL;
     struct command second = {0};
     int status;
 
+    job_append(&second, compilation->job);
+    if (compilation->repeated) {
+        job_drop_side_outputs(&second);
+        job_remove(&second, "-Rpass", 0);
+        command_add(&second, "-w");
+    }
+    compilation->repeated = true;
+    status = pack_before(compilation, &second);
+    if (path)
+        job_set_value(&second, "-o", path);
+    if (!status)
+        status = build_run(compilation->build, &second, NULL);
+    command_free(&second);
+    return status;
+}
+
+static int compile_to_ptx(struct span unwanted, struct buffer *untuned, void *context)
+{
+    struct compilation *compilation = context;
+    const char *path = build_temporary(compilation->build, ".ptx");
+    int error = 0, status;
+
+    for (size_t at = 0; !error && at < unwanted.size; at += sizeof(uint32_t))
+        error = pack_choice_omit(&compilation->choice, span_uint(unwanted, at, sizeof(uint32_t)));
+    if (error)
+        return error;
+    status = compile_packed(compilation, path);
+    return status ? status : file_read(path, untuned);
+}
+
+int nvptx_instrument(struct build *build, struct command *job, const struct command *flags)
+{
+    struct compilation compilation = {build, job, flags, .repeated = false};
+    int status;
+
     if (!edit_is_possible(job)) {
+        command_free(&build->plain_front_end);
+        job_append(&build->plain_front_end, job);
         add_counting_flags(build, job, flags);
         return build_run(build, job, NULL);
     }
-    job_append(&second, job);
-    status = pack_before(build, &second, flags);
     if (job_has(job, "-S") && !job_has(job, "-emit-llvm")) {
-        untuned = build_temporary(build, ".ptx");
-        job_set_value(&second, "-o", untuned);
+        status = assemble_tuned(build, job, compile_to_ptx, &compilation);
+    } else {
+        /* OpenMP's runtime asks each kernel how many threads it can have. */
+        if (job_joined_value(job, "-flto") && !job_has(job, "-fopenmp"))
+            log_warning("%s: with -foffload-lto, counters are slower, and kernels may get more "
+                        "registers or stack than they have without them",
+                        job_value(job, "-main-file-name"));
+        status = compile_packed(&compilation, NULL);
     }
-    if (!status)
-        status = build_run(build, &second, NULL);
-    command_free(&second);
-    return status || !untuned ? status : assemble_tuned(build, job, untuned);
+    pack_choice_free(&compilation.choice);
+    return status;
 }

@@ -31,7 +31,7 @@ int openmp_run_front_end(struct build *build, struct command *job, const struct 
         edit_is_possible(job)) {
         job_remove(&first, "-discard-value-names", 0);
         command_add(&first, "-disable-llvm-passes");
-        status = edit_between(build, &first, fix_counters, job);
+        status = edit_between(build, &first, fix_counters, NULL, job);
     }
     command_free(&first);
     return status;

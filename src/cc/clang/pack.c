@@ -9,6 +9,7 @@
 #include "cc/clang/pack_code.h"
 #include "cc/clang/pack_globals.h"
 #include "cc/clang/packer.h"
+#include "covmap/entry.h"
 #include "image/survey.h"
 #include "profile/mapping.h"
 #include "profile/names.h"
@@ -72,6 +73,13 @@ static int read_record(struct packer *packer, LLVMValueRef global, struct span b
 
     if (bytes.size != llvm_record_size(PROFILE_FORMAT(profile->version)))
         return fault_set(fault, ENOTSUP, "this compiler's profile records have an unknown layout");
+    if (pack_choice_omits(packer->choice, record.name_ref))
+        return place_array(packer, LLVM_COUNTERS_PREFIX, function,
+                           (struct profile_global){.role = ROLE_OMITTED_COUNTERS},
+                           record.counter_count * 8ULL, fault);
+    for (uint32_t i = 0; i < record.counter_count; i++)
+        if (!array_push(&packer->choice->owners, record.name_ref))
+            return -ENOMEM;
     error = place_array(packer, LLVM_COUNTERS_PREFIX, function,
                         (struct profile_global){NULL, ROLE_COUNTERS, profile->counters.count * 8},
                         record.counter_count * 8ULL, fault);
@@ -96,7 +104,8 @@ static int read_global(struct packer *packer, LLVMValueRef global, struct fault 
         error = names_split(buffer_span(&bytes), &packer->profile.names, fault);
     else if (!error && span_is(section, MAPPING_COVMAP_SECTION))
         error = mapping_add(&packer->profile, buffer_span(&bytes), none, fault);
-    else if (!error && span_is(section, MAPPING_COVFUN_SECTION))
+    else if (!error && span_is(section, MAPPING_COVFUN_SECTION) &&
+             !pack_choice_omits(packer->choice, mapping_entry_decode(buffer_span(&bytes)).name_ref))
         error = mapping_add(&packer->profile, none, buffer_span(&bytes), fault);
     buffer_free(&bytes);
     return error;
@@ -136,9 +145,11 @@ static int read_profile(struct packer *packer, const struct pack_request *reques
 
 int pack_module(LLVMModuleRef module, const struct pack_request *request, struct fault *fault)
 {
-    struct packer packer = {.module = module, .context = llvm.LLVMGetModuleContext(module)};
+    struct packer packer = {
+        .module = module, .context = llvm.LLVMGetModuleContext(module), .choice = request->choice};
     int error = find_profile_globals(&packer);
 
+    packer.choice->owners.count = 0;
     snprintf(packer.id, sizeof(packer.id), "%016" PRIx64, request->id);
     if (!error)
         error = read_profile(&packer, request, fault);

@@ -6,8 +6,10 @@
 #pragma once
 
 #include "cc/clang/llvm.h"
+#include "cc/clang/pack_choice.h"
 
 struct pack_request {
+    struct pack_choice *choice;
     uint64_t id;
     uint32_t raw_version;  /* Of the compiler. Front-end profiles do not state theirs. */
     const char *file_name; /* From the command line, or NULL. */

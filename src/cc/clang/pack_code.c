@@ -90,7 +90,7 @@ static bool build_increment(struct coder *coder, LLVMValueRef counter, LLVMValue
     char text[128];
 
     if (!array || array->role != ROLE_COUNTERS)
-        return false;
+        return array && array->role == ROLE_OMITTED_COUNTERS;
     /* The only step that varies is a select's condition, widened. */
     if (!constant)
         guard = llvm.LLVMBuildICmp(coder->builder, LLVMIntNE, step, llvm.LLVMConstNull(coder->word),
@@ -129,7 +129,7 @@ static void redirect_operands(struct coder *coder, LLVMValueRef instruction)
         uint64_t offset = 0;
         struct profile_global *array = operand ? resolve(coder, operand, &offset) : NULL;
 
-        if (!array || array->role == ROLE_OTHER)
+        if (!array || (array->role != ROLE_COUNTERS && array->role != ROLE_BITMAP))
             continue;
         build_before(coder, is_phi ? llvm.LLVMGetBasicBlockTerminator(
                                          llvm.LLVMGetIncomingBlock(instruction, i))

@@ -84,9 +84,18 @@ static int rebuild_list(struct packer *packer, const char *name, LLVMValueRef *a
 /* What still names a profile global is dead, or harmless: give it some memory that nobody reads. */
 static LLVMValueRef add_scratch(struct packer *packer)
 {
-    LLVMTypeRef type = llvm.LLVMArrayType2(llvm.LLVMIntTypeInContext(packer->context, 64), 16);
-    LLVMValueRef scratch = llvm.LLVMAddGlobal(packer->module, type, "__gpuprof_scratch");
+    LLVMTargetDataRef layout = llvm.LLVMGetModuleDataLayout(packer->module);
+    uint64_t words = 16;
+    LLVMValueRef scratch;
+    LLVMTypeRef type;
 
+    /* A function without counters may still set its MC/DC bits. */
+    for (size_t i = 0; packer->choice->omitted.members.count && i < packer->globals.count; i++)
+        words += llvm.LLVMABISizeOfType(
+                     layout, llvm.LLVMGlobalGetValueType(packer->globals.items[i].global)) /
+                 8;
+    type = llvm.LLVMArrayType2(llvm.LLVMIntTypeInContext(packer->context, 64), words);
+    scratch = llvm.LLVMAddGlobal(packer->module, type, "__gpuprof_scratch");
     llvm.LLVMSetInitializer(scratch, llvm.LLVMConstNull(type));
     llvm.LLVMSetLinkage(scratch, LLVMPrivateLinkage);
     return scratch;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cc/clang/llvm.h"
+#include "cc/clang/pack_choice.h"
 #include "profile/profile.h"
 
 #define GLOBAL_ADDRESS_SPACE 1
@@ -13,6 +14,7 @@ struct profile_global {
         ROLE_OTHER,
         ROLE_COUNTERS,
         ROLE_BITMAP,
+        ROLE_OMITTED_COUNTERS,
     } role;
     uint64_t offset; /* Of counters or a bitmap, in the unit's counts. */
 };
@@ -20,6 +22,7 @@ struct profile_global {
 struct packer {
     LLVMModuleRef module;
     LLVMContextRef context;
+    struct pack_choice *choice;
     char id[17];
     struct profile profile;
     struct buffer file_name;

@@ -7,6 +7,15 @@
 #include "base/file.h"
 #include "core/config.h"
 
+/* Tuned for each device, large, and not the user's to change. */
+#define VENDOR_LIBRARIES                                                                           \
+    "libcublas*,libcudnn*,libnccl*,libcufft*,libcurand*,libcusolver*,libcusparse*,libcutensor*,"   \
+    "libcudss*,libcufile*,libnpp*,libnvjpeg*,libnvshmem*,libnvinfer*,libcupti*,libcuda.so*,"       \
+    "libtorch_cuda*,libtensorflow*,xla_cuda_plugin*,libonnxruntime*"
+
+/* What CuPy generates for its own operations. */
+#define VENDOR_KERNELS "cupy_*"
+
 /* `patterns` has commas between them, and may be NULL; `names` ends with NULL. */
 static bool matches(const char *patterns, const char *const *names)
 {
@@ -59,7 +68,7 @@ static size_t append_source_name(const char *symbol, struct buffer *name)
     }
 }
 
-bool filter_wants_kernel(struct span symbol, const char *vendors)
+bool filter_wants_kernel(struct span symbol)
 {
     struct buffer mangled = {0}, plain = {0};
     size_t last;
@@ -67,7 +76,7 @@ bool filter_wants_kernel(struct span symbol, const char *vendors)
 
     buffer_append_span(&mangled, symbol);
     last = append_source_name(buffer_string(&mangled), &plain);
-    wanted = passes("GPUPROF_KERNELS", "GPUPROF_SKIP_KERNELS", vendors,
+    wanted = passes("GPUPROF_KERNELS", "GPUPROF_SKIP_KERNELS", VENDOR_KERNELS,
                     (const char *const[]){buffer_string(&mangled),
                                           plain.size ? buffer_string(&plain) : NULL,
                                           buffer_string(&plain) + last, NULL});
@@ -76,8 +85,8 @@ bool filter_wants_kernel(struct span symbol, const char *vendors)
     return wanted;
 }
 
-bool filter_wants_library(const char *path, const char *vendors)
+bool filter_wants_library(const char *path)
 {
-    return passes("GPUPROF_LIBRARIES", "GPUPROF_SKIP_LIBRARIES", vendors,
+    return passes("GPUPROF_LIBRARIES", "GPUPROF_SKIP_LIBRARIES", VENDOR_LIBRARIES,
                   (const char *const[]){path, file_base_name(path), NULL});
 }

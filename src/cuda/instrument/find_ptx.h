@@ -7,7 +7,7 @@
 /*
  * Fills the empty `found` with the inputs from which the image can be made again, at least one of
  * them PTX that a device of `architecture` can run. -ENOENT, with advice in `fault`, if there is
- * none.
+ * none. `options` are those of the load, which count only where the driver has PTX to compile.
  */
-int find_ptx(const struct load_input *loaded, unsigned architecture, struct origin *found,
-             struct fault *fault);
+int find_ptx(const struct load_input *loaded, const struct jit_options *options,
+             unsigned architecture, struct origin *found, struct fault *fault);

@@ -1,5 +1,6 @@
 #include "cuda/instrument/instrument.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -15,34 +16,25 @@
 #include "cuda/instrument/jit.h"
 #include "ptx/instrument.h"
 
-/* Tuned for each device, large, and not the user's to change. */
-#define VENDOR_LIBRARIES                                                                           \
-    "libcublas*,libcudnn*,libnccl*,libcufft*,libcurand*,libcusolver*,libcusparse*,libcutensor*,"   \
-    "libcudss*,libcufile*,libnpp*,libnvjpeg*,libnvshmem*,libnvinfer*,libcupti*,libcuda.so*,"       \
-    "libtorch_cuda*,libtensorflow*,xla_cuda_plugin*,libonnxruntime*"
-
-/* What CuPy generates for its own operations. */
-#define VENDOR_KERNELS "cupy_*"
-
 struct job {
     const struct load_input *loaded;
     struct fault *fault;
+    unsigned architecture;
     struct instrument_request request;
     struct origin original;
+    struct jit_options options; /* For an image of one input. */
+    struct fit fit;
     struct span ptx; /* The input that is being rewritten. */
-    struct register_counts limits;
 
-    /* Of the latest attempt. */
+    /* Of the latest compile. */
     ARRAY(struct instrumented) units;
-    struct set kernels;
-    struct register_counts registers;
-    bool cooperative;
+    struct buffer *image;
 };
 
 static bool wants_kernel(struct span name, void *context)
 {
     (void)context;
-    return filter_wants_kernel(name, VENDOR_KERNELS);
+    return filter_wants_kernel(name);
 }
 
 static bool claim_name(struct span name, uint64_t hash, void *context)
@@ -89,11 +81,10 @@ static int find_oldest_architecture(unsigned *oldest, struct fault *fault)
     return error;
 }
 
-static void forget_attempt(struct job *job)
+static void forget_units(struct job *job)
 {
     while (job->units.count)
         instrumented_free(&job->units.items[--job->units.count]);
-    register_counts_free(&job->registers);
 }
 
 static int rewrite_input(struct job *job, const struct input *input, struct origin *rewritten)
@@ -105,15 +96,14 @@ static int rewrite_input(struct job *job, const struct input *input, struct orig
     if (input->type == CU_JIT_INPUT_PTX)
         error = ptx_instrument(job->ptx, &job->request, &unit, job->fault);
     if (error == -ENOENT) {
-        origin_add_input(rewritten, input->type, buffer_span(&input->bytes));
+        origin_copy_input(rewritten, input);
         instrumented_free(&unit);
         return 0;
     }
     if (!error) {
-        origin_add_input(rewritten, input->type, buffer_span(&unit.text));
+        origin_add_input(rewritten, input->type, buffer_span(&unit.text),
+                         buffer_span(&input->ptxas_options), &input->options);
         buffer_free(&unit.text);
-        job->cooperative |= unit.cooperative;
-        error = set_add_all(&job->kernels, &unit.kernels);
     }
     if (!error && !array_push(&job->units, unit))
         error = -ENOMEM;
@@ -122,100 +112,153 @@ static int rewrite_input(struct job *job, const struct input *input, struct orig
     return error;
 }
 
-static int attempt(struct job *job, struct buffer *image)
+static int measure_linked(struct job *job, struct span image)
 {
-    struct origin rewritten = {0};
+    int error = jit_measure_registers(image.data, &(struct jit_options){0}, &job->fit, job->fault);
+
+    return error || !span_starts_with(image, ELFMAG)
+               ? error
+               : jit_measure_cubin(image, &job->fit, job->fault);
+}
+
+static bool left_functions_out(const struct fit *fit)
+{
+    for (size_t i = 0; i < fit->functions.count; i++)
+        if (fit->functions.items[i].limit.style == COUNT_NOTHING)
+            return true;
+    return false;
+}
+
+static int compile_counted(struct fit *fit)
+{
+    struct job *job = fit->context;
+    struct origin rewritten = {.options = job->original.options};
     int error = 0;
 
-    forget_attempt(job);
-    buffer_free(image);
+    forget_units(job);
+    buffer_free(job->image);
     for (size_t i = 0; !error && i < job->original.inputs.count; i++)
         error = rewrite_input(job, &job->original.inputs.items[i], &rewritten);
     if (!error && rewritten.incomplete)
         error = -ENOMEM;
     if (!error && (!job->units.count || !rewritten.inputs.count))
-        error = -ECANCELED;
+        error =
+            left_functions_out(fit)
+                ? fault_set(job->fault, E2BIG,
+                            "counters would cost it stack or registers that the program may need")
+                : -ECANCELED;
 
-    if (!error && job->request.options.relocatable) {
-        error = jit_link(&rewritten, image, job->fault);
+    if (!error && fit->relocatable) {
+        error = jit_link(&rewritten, job->image, job->fault);
+        if (!error)
+            error = measure_linked(job, buffer_span(job->image));
     } else if (!error) {
-        *image = rewritten.inputs.items[0].bytes;
-        rewritten.inputs.items[0].bytes = (struct buffer){0};
+        error = jit_measure_ptx(&rewritten.inputs.items[0], &job->options, fit, job->fault);
+        if (!error)
+            error = jit_make_image(&rewritten.inputs.items[0], job->image);
     }
     origin_free(&rewritten);
-    return error ? error
-                 : jit_count_registers(image->data, &job->kernels, &job->registers, job->fault);
-}
-
-/* Notes each kernel that has more registers than it may. `before` may be NULL for "as few as any".
- */
-static int find_excess(struct job *job, const struct register_counts *before,
-                       struct register_counts *limits)
-{
-    for (size_t i = 0; i < job->kernels.members.count; i++) {
-        struct span kernel = job->kernels.members.items[i];
-        unsigned ceiling = registers_ceiling(register_counts_get(before, kernel), job->cooperative);
-
-        if (register_counts_get(&job->registers, kernel) > ceiling &&
-            register_counts_set(limits, kernel, ceiling))
-            return -ENOMEM;
-    }
-    return 0;
-}
-
-/* A launch that fitted the original must fit this. PTX from a file has no NUL, but our copy has. */
-static int keep_launches_fitting(struct job *job, struct buffer *image)
-{
-    struct register_counts excess = {0}, before = {0};
-    int error = find_excess(job, NULL, &excess);
-
-    if (!error && excess.counts.count)
-        error = jit_count_registers(job->loaded->image.format == IMAGE_PTX
-                                        ? job->original.inputs.items[0].bytes.data
-                                        : job->loaded->start,
-                                    &job->kernels, &before, job->fault);
-    if (!error && excess.counts.count)
-        error = find_excess(job, &before, &job->limits);
-    if (!error && job->limits.counts.count)
-        error = attempt(job, image);
-    register_counts_free(&excess);
-    register_counts_free(&before);
     return error;
 }
 
-int cuda_instrument(const struct load_input *loaded, struct buffer *image, struct survey *survey,
-                    struct fault *fault)
+/* The machine code that the driver would have run, if the program's image has it. */
+static bool find_cubin(const struct job *job, struct buffer *storage, struct image *cubin)
 {
-    struct job job = {.loaded = loaded, .fault = fault};
-    unsigned oldest = 0;
+    const struct load_input *loaded = job->loaded;
+    struct fatbin_entry entry;
+    struct fault ignored;
+
+    *cubin = loaded->image;
+    if (!loaded->is_fatbin)
+        return cubin->format == IMAGE_ELF;
+    return !config_flag("CUDA_FORCE_PTX_JIT") &&
+           fatbin_best(loaded->fatbin, IMAGE_ELF, job->architecture, &entry, &ignored) > 0 &&
+           (!storage || !fatbin_extract(&entry, storage, cubin, &ignored));
+}
+
+static int measure_plain(struct fit *fit)
+{
+    struct job *job = fit->context;
+    struct buffer storage = {0};
+    struct image cubin;
     int error;
 
-    if (!filter_wants_library(loaded->owner, VENDOR_LIBRARIES))
+    if (find_cubin(job, &storage, &cubin))
+        error = jit_measure_cubin(cubin.bytes, fit, job->fault);
+    else if (fit->relocatable)
+        error = measure_linked(job, job->loaded->image.bytes);
+    else
+        error = jit_measure_ptx(&job->original.inputs.items[0], &job->options, fit, job->fault);
+    buffer_free(&storage);
+    return error;
+}
+
+static int start_fit(struct job *job)
+{
+    const struct input *first = &job->original.inputs.items[0];
+    struct fit *fit = &job->fit;
+    int error = 0;
+
+    *fit = (struct fit){compile_counted, measure_plain, job,
+                        .relocatable = job->original.inputs.count > 1};
+    job->request.options = fit_options(fit);
+    if (!fit->relocatable) {
+        job->options = job->original.options;
+        jit_options_take(&job->options, JIT_CODE, first->options.count, first->options.names,
+                         first->options.values);
+    }
+    /* A limit of ours would override a lower one from an option, so then it is a last resort. */
+    fit->plain_first = !fit->relocatable && !job->options.count &&
+                       !span_contains(buffer_span(&first->ptxas_options), "maxrregcount") &&
+                       find_cubin(job, NULL, &(struct image){0});
+    for (size_t i = 0; !error && i < job->original.inputs.count; i++)
+        if (job->original.inputs.items[i].type == CU_JIT_INPUT_PTX)
+            error = fit_add_module(
+                fit, span_of_string(buffer_string(&job->original.inputs.items[i].bytes)),
+                job->fault);
+    return error;
+}
+
+static int describe_result(struct job *job, struct survey *survey)
+{
+    int error = 0;
+
+    for (size_t i = 0; !error && i < job->units.count; i++)
+        error = survey_supply(survey, job->units.items[i].id, &job->units.items[i].unit,
+                              &job->units.items[i].plan);
+    for (size_t i = 0; !error && i < job->fit.functions.count; i++)
+        if (job->fit.functions.items[i].limit.style == COUNT_NOTHING &&
+            set_add(&survey->uncounted, job->fit.graph.names.members.items[i]) < 0)
+            error = -ENOMEM;
+    return error;
+}
+
+int cuda_instrument(const struct load_input *loaded, struct jit_options *options,
+                    struct buffer *image, struct survey *survey, struct fault *fault)
+{
+    struct job job = {.loaded = loaded, .fault = fault, .image = image};
+    int error;
+
+    if (!filter_wants_library(loaded->owner))
         return -ECANCELED;
     job.request = (struct instrument_request){
-        .options.limits = &job.limits,
-        .records.count_warps = config_get()->divergence,
+        .records = {config_get()->divergence, locate, claim_name, &job},
         .wants_kernel = wants_kernel,
-        .records.locate = locate,
-        .records.claim_name = claim_name,
-        .records.context = &job,
     };
-    error = find_oldest_architecture(&oldest, fault);
+    error = find_oldest_architecture(&job.architecture, fault);
     if (!error)
-        error = find_ptx(loaded, oldest, &job.original, fault);
-    job.request.options.relocatable = job.original.inputs.count > 1;
+        error = find_ptx(loaded, options, job.architecture, &job.original, fault);
     if (!error)
-        error = attempt(&job, image);
+        error = start_fit(&job);
     if (!error)
-        error = keep_launches_fitting(&job, image);
-    for (size_t i = 0; !error && i < job.units.count; i++)
-        error = survey_supply(survey, job.units.items[i].id, &job.units.items[i].unit,
-                              &job.units.items[i].plan);
+        error = fit_run(&job.fit, fault);
+    if (!error)
+        error = describe_result(&job, survey);
+    *options = job.options;
 
-    forget_attempt(&job);
+    forget_units(&job);
     free(job.units.items);
-    set_free(&job.kernels);
-    register_counts_free(&job.limits);
+    fit_free(&job.fit);
     origin_free(&job.original);
     return error;
 }

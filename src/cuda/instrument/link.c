@@ -9,6 +9,31 @@ static struct origin *origin_of(CUresult result, CUlinkState link)
     return !result && config_get()->instrument ? origins_pending(link) : NULL;
 }
 
+/* The options are read first, since the driver writes to some of them. */
+CUresult cuda_on_link_create(struct call call, unsigned count, CUjit_option *options, void **values,
+                             CUlinkState *link)
+{
+    struct jit_options chosen = {0};
+    struct origin *origin;
+    CUresult result;
+
+    jit_options_take(&chosen, JIT_CODE, count, options, values);
+    result = CUDA_REAL(call, link_create)(count, options, values, link);
+    origin = result ? NULL : origin_of(result, *link);
+    if (origin)
+        origin->options = chosen;
+    return result;
+}
+
+static void add_input(struct origin *origin, CUjitInputType type, struct span bytes, unsigned count,
+                      CUjit_option *options, void **values)
+{
+    struct jit_options chosen = {0};
+
+    jit_options_take(&chosen, JIT_CODE, count, options, values);
+    origin_add_input(origin, type, bytes, (struct span){0}, &chosen);
+}
+
 CUresult cuda_on_link_data(struct call call, CUlinkState link, CUjitInputType type, void *data,
                            size_t size, const char *name, unsigned count, CUjit_option *options,
                            void **values)
@@ -18,7 +43,7 @@ CUresult cuda_on_link_data(struct call call, CUlinkState link, CUjitInputType ty
     struct origin *origin = origin_of(result, link);
 
     if (origin)
-        origin_add_input(origin, type, span_of(data, size));
+        add_input(origin, type, span_of(data, size), count, options, values);
     return result;
 }
 
@@ -31,7 +56,7 @@ CUresult cuda_on_link_file(struct call call, CUlinkState link, CUjitInputType ty
 
     if (origin) {
         origin->incomplete |= file_map(path, &bytes) != 0;
-        origin_add_input(origin, type, bytes);
+        add_input(origin, type, bytes, count, options, values);
         file_unmap(bytes);
     }
     return result;

@@ -3,6 +3,7 @@
 
 #include "cuda/signatures.h"
 
+CUDA_HANDLER(link_create);
 CUDA_HANDLER(link_data);
 CUDA_HANDLER(link_file);
 CUDA_HANDLER(link_complete);

@@ -4,17 +4,21 @@
 
 #include "core/config.h"
 #include "core/hook.h"
+#include "core/program.h"
 #include "cuda/driver.h"
+#include "cuda/instrument/filter.h"
 #include "cuda/instrument/origins.h"
 
 /* nvrtc.h is not part of every toolkit. Each of these returns 0 for success. */
 #define NVRTC_FUNCTIONS(X)                                                                         \
-    X(CreateProgram) X(CompileProgram) X(GetPTXSize) X(GetPTX) X(GetCUBINSize) X(GetCUBIN)
+    X(CreateProgram)                                                                               \
+    X(CompileProgram) X(DestroyProgram) X(GetPTXSize) X(GetPTX) X(GetCUBINSize) X(GetCUBIN)
 
 static struct {
     int (*CreateProgram)(void **program, const char *source, const char *name, int header_count,
                          const char *const *headers, const char *const *header_names);
     int (*CompileProgram)(void *program, int count, const char *const *options);
+    int (*DestroyProgram)(void **program);
     int (*GetPTXSize)(void *program, size_t *size);
     int (*GetPTX)(void *program, char *bytes);
     int (*GetCUBINSize)(void *program, size_t *size);
@@ -30,11 +34,13 @@ static int create_program(void **program, const char *source, const char *name, 
     int result = nvrtc.CreateProgram(program, source, name, header_count, headers, header_names);
     struct hook_frame frame;
     struct origin *origin;
+    const char *caller;
 
     if (result || !hook_enter(&frame))
         return result;
+    caller = program_file_at(__builtin_return_address(0));
     origins_drop_pending(*program);
-    origin = origins_pending(*program);
+    origin = !caller || filter_wants_library(caller) ? origins_pending(*program) : NULL;
     if (origin) {
         buffer_append_string(&origin->source_name, name && *name ? name : "default_program");
         buffer_append_string(&origin->source, source);
@@ -53,7 +59,47 @@ static void fetch(void *program, int (*get_size)(void *, size_t *), int (*get)(v
         buffer_free(bytes);
 }
 
-static void remember(void *program)
+/* The value of "-NAME=V", "--NAME=V", "-NAME V" or two words, at *at. NULL for another option. */
+static const char *value_of(const char *name, int count, const char *const *options, int *at)
+{
+    const char *option = options[*at] + strspn(options[*at], " -");
+    size_t size = strlen(name);
+
+    if (strncmp(option, name, size) != 0 || !strchr("= ", option[size]))
+        return NULL;
+    return option[size] ? option + size + 1 : *at + 1 < count ? options[++*at] : "";
+}
+
+static bool is_debug_option(const char *option)
+{
+    return !strcmp(option, "-G") || strstr(option, "-device-debug");
+}
+
+/* What NVRTC passes on to ptxas when it makes the cubin itself. */
+static void append_ptxas_options(int count, const char *const *options, struct buffer *out)
+{
+    bool debug = false, optimise = false;
+    const char *value;
+
+    for (int i = 0; i < count; i++) {
+        debug |= is_debug_option(options[i]);
+        optimise |= strstr(options[i], "-dopt") != NULL;
+        if ((value = value_of("maxrregcount", count, options, &i))) {
+            buffer_printf(out, "-maxrregcount=%s ", value);
+        } else if ((value = value_of("fmad", count, options, &i))) {
+            buffer_printf(out, "--fmad=%s ", value);
+        } else if ((value = value_of("Xptxas", count, options, &i)) ||
+                   (value = value_of("ptxas-options", count, options, &i))) {
+            for (; *value; value++)
+                buffer_append(out, *value == ',' && value[1] == '-' ? " " : value, 1);
+            buffer_append_string(out, " ");
+        }
+    }
+    if (debug && !optimise)
+        buffer_append_string(out, "-g --dont-merge-basicblocks --return-at-end ");
+}
+
+static void remember(void *program, int count, const char *const *options)
 {
     struct origin *origin = origins_pending(program);
     struct buffer ptx = {0}, cubin = {0};
@@ -61,10 +107,13 @@ static void remember(void *program)
     fetch(program, nvrtc.GetPTXSize, nvrtc.GetPTX, &ptx);
     fetch(program, nvrtc.GetCUBINSize, nvrtc.GetCUBIN, &cubin);
     if (origin && ptx.size > 1) {
-        origin_add_input(origin, CU_JIT_INPUT_PTX, buffer_span(&ptx));
+        origin_add_input(origin, CU_JIT_INPUT_PTX, buffer_span(&ptx), (struct span){0}, NULL);
         origins_remember(buffer_span(&ptx), origin);
-        if (cubin.size)
-            origins_remember(buffer_span(&cubin), origin);
+    }
+    if (origin && origin->inputs.count && cubin.size) {
+        append_ptxas_options(count, options, &origin->inputs.items[0].ptxas_options);
+        origin->incomplete |= origin->inputs.items[0].ptxas_options.failed;
+        origins_remember(buffer_span(&cubin), origin);
     }
     buffer_free(&ptx);
     buffer_free(&cubin);
@@ -73,33 +122,50 @@ static void remember(void *program)
 static bool has_line_information(int count, const char *const *options)
 {
     for (int i = 0; i < count; i++)
-        if (!strcmp(options[i], "-G") || strstr(options[i], "-device-debug") ||
-            strstr(options[i], "-lineinfo") || strstr(options[i], "-generate-line-info"))
+        if (is_debug_option(options[i]) || strstr(options[i], "-lineinfo") ||
+            strstr(options[i], "-generate-line-info"))
             return true;
     return false;
 }
 
-/* Line information does not change the code. */
+/* Line information does not change the code, but some compiles cannot take it. */
+static int compile_with_lines(void *program, int count, const char *const *options)
+{
+    const char **longer =
+        has_line_information(count, options) ? NULL : calloc(count + 1, sizeof(*longer));
+    int result = -1;
+
+    if (longer) {
+        for (int i = 0; i < count; i++)
+            longer[i] = options[i];
+        longer[count] = "-lineinfo";
+        result = nvrtc.CompileProgram(program, count + 1, longer);
+        free(longer);
+    }
+    return result ? nvrtc.CompileProgram(program, count, options) : 0;
+}
+
 static int compile_program(void *program, int count, const char *const *options)
 {
-    const char **longer = NULL;
     struct hook_frame frame;
     int result;
 
-    if (count < 0 || (count && !options) || !hook_enter(&frame))
+    if (count < 0 || (count && !options) || !origins_is_pending(program) || !hook_enter(&frame))
         return nvrtc.CompileProgram(program, count, options);
-    if (!has_line_information(count, options) && (longer = calloc(count + 1, sizeof(*longer)))) {
-        for (int i = 0; i < count; i++)
-            longer[i] = options[i];
-        longer[count++] = "-lineinfo";
-    }
-    result = nvrtc.CompileProgram(program, count, longer ? longer : options);
+    result = compile_with_lines(program, count, options);
     if (!result)
-        remember(program);
+        remember(program, count, options);
     origins_drop_pending(program);
-    free(longer);
     hook_leave(&frame);
     return result;
+}
+
+/* A program that is destroyed without being compiled must not be remembered for good. */
+static int destroy_program(void **program)
+{
+    if (program)
+        origins_drop_pending(*program);
+    return nvrtc.DestroyProgram(program);
 }
 
 __attribute__((no_sanitize("address", "thread"))) static bool is(const char *name,
@@ -113,7 +179,7 @@ __attribute__((no_sanitize("address", "thread"))) static bool is(const char *nam
 
 __attribute__((no_sanitize("address", "thread"))) bool nvrtc_hooks_name(const char *name)
 {
-    return is(name, names[0]) || is(name, names[1]);
+    return is(name, names[0]) || is(name, names[1]) || is(name, names[2]);
 }
 
 /* The first NVRTC that is looked into is the one that we watch. */
@@ -136,6 +202,8 @@ static bool adopt(void *handle)
 void *nvrtc_hooks_dlsym(void *handle, const char *name)
 {
     if (config_get()->instrument && adopt(handle))
-        return is(name, names[0]) ? (void *)create_program : (void *)compile_program;
+        return is(name, names[0])   ? (void *)create_program
+               : is(name, names[1]) ? (void *)compile_program
+                                    : (void *)destroy_program;
     return loader_next_dlsym()(handle, name);
 }

@@ -103,6 +103,16 @@ static void put_update(struct emitter *emitter, const struct probe *probe)
     code_put(emitter, probe->statement ? "$gp_done:}\n" : "}\n");
 }
 
+/* The fewest registers that an update can take: an address and a value. */
+static void put_thread_update(struct emitter *emitter, const struct probe *probe)
+{
+    code_put(emitter, TEMPORARIES "mov.u32 %gp_r,0;");
+    put_address(emitter);
+    if (probe->statement)
+        buffer_append_span(&emitter->edits.text, ptx_guard(emitter->module, probe->statement));
+    code_put(emitter, "red.global.add.u64 [%gp_p+#],1;}\n", 8 * probe->slot);
+}
+
 /* The first thread adds the launch's size. Blocks whose x is not 0 pay one comparison. */
 static void put_grid(struct emitter *emitter, uint32_t slot)
 {
@@ -175,6 +185,8 @@ void code_increment(struct emitter *emitter, const struct probe *probe)
 
     if (probe->kind == PROBE_GRID) {
         put_grid(emitter, probe->slot);
+    } else if (emitter->by_thread && probe->kind == PROBE_THREADS) {
+        put_thread_update(emitter, probe);
     } else if (!probe->bits) {
         put_update(emitter, probe);
     } else if (probe->statement && is_whole(probe)) {

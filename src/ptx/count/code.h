@@ -10,6 +10,7 @@ struct emitter {
     char id[17];
     bool constant_base; /* The base is in constant memory, where reading it costs nothing. */
 
+    bool by_thread; /* In the current function, lanes do not combine their updates. */
     struct edits edits;
     uint32_t labels;
     ARRAY(size_t) shard_picks; /* Where the text awaits the number and stride of the shards. */

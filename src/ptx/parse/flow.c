@@ -89,7 +89,6 @@ static int add_jumps(struct builder *builder, uint32_t from)
 
 static bool may_exit(const struct builder *builder, const struct statement *call)
 {
-    static const char *const system_calls[] = {"vprintf", "malloc", "free", "__assertfail"};
     const struct ptx_module *module = builder->flow->module;
     const struct function *callee;
     struct span name;
@@ -100,10 +99,7 @@ static bool may_exit(const struct builder *builder, const struct statement *call
     callee = ptx_find_function(module, name);
     if (callee) /* The linker may pick another module's copy of a weak function. */
         return callee->exits || callee->calls || (callee->is_weak && builder->relocatable);
-    for (size_t i = 0; i < COUNT_OF(system_calls); i++)
-        if (span_is(name, system_calls[i]))
-            return false;
-    return true;
+    return !ptx_is_system_call(name);
 }
 
 /* Nothing may come between a call and the loads of its results. */

@@ -52,6 +52,12 @@ struct span ptx_callee(const struct ptx_module *module, const struct statement *
     return lexer_text(&operands, lexer_next(&operands));
 }
 
+bool ptx_is_system_call(struct span name)
+{
+    return span_is(name, "vprintf") || span_is(name, "malloc") || span_is(name, "free") ||
+           span_is(name, "__assertfail");
+}
+
 static enum statement_kind classify(struct span opcode)
 {
     switch (opcode.data[0]) {
@@ -160,6 +166,8 @@ static void note_effects(struct parser *parser, struct function *function,
         function->exits = true;
     if (statement->kind == STATEMENT_CALL)
         function->calls = true;
+    if (statement->kind == STATEMENT_PLAIN && opcode.data[0] == 's')
+        function->sets_registers |= span_starts_with(opcode, "setmaxnreg");
     if (statement->kind >= STATEMENT_LABEL)
         *dying = !statement_is_guarded(statement) &&
                  (span_starts_with(opcode, "trap;") ||
@@ -210,6 +218,14 @@ static int parse_body(struct parser *parser, struct function *function)
                : -ENOMEM;
 }
 
+static struct directive parse_directive(struct parser *parser, struct token name)
+{
+    uint64_t value = 0;
+
+    lexer_number(&parser->lexer, &value);
+    return (struct directive){name.start, parser->lexer.at, value};
+}
+
 static int parse_function(struct parser *parser, struct function function)
 {
     int parentheses = 0;
@@ -232,10 +248,10 @@ static int parse_function(struct parser *parser, struct function function)
             continue;
         if (span_is(text, ".pragma"))
             lexer_finish_statement(&parser->lexer);
-        else if (span_is(text, ".maxntid") || span_is(text, ".reqntid"))
-            function.has_block_bound = true;
-        else if (span_is(text, ".maxnreg"))
-            function.has_register_bound = true;
+        else if (span_is(text, ".maxnreg") || span_is(text, ".local_maxnreg"))
+            function.most_registers = parse_directive(parser, token);
+        else if (span_is(text, ".minnctapersm"))
+            function.fewest_blocks = parse_directive(parser, token);
         else if (text.data[0] != '.' && !function.name.size)
             function.name = text;
     }

@@ -38,10 +38,15 @@ struct statement {
 struct function {
     struct span name;
     bool is_kernel, is_weak;
-    bool has_block_bound, has_register_bound; /* The assembler honours both. */
-    bool exits, calls; /* It has an exit that a program may reach; it has a call. */
-    uint32_t body;     /* The offset of its opening brace. */
+    bool sets_registers; /* With setmaxnreg. */
+    bool exits, calls;   /* It has an exit that a program may reach; it has a call. */
+    uint32_t body;       /* The offset of its opening brace. */
     uint32_t first_statement, statement_count;
+    /* The directives that bound its registers: .maxnreg or .local_maxnreg, and .minnctapersm. */
+    struct directive {
+        uint32_t start, end; /* Equal if it is absent. */
+        uint64_t value;
+    } most_registers, fewest_blocks;
 };
 
 struct variable {
@@ -79,11 +84,17 @@ void ptx_module_free(struct ptx_module *module);
 
 const struct function *ptx_find_function(const struct ptx_module *module, struct span name);
 
-/* Whether it synchronises whole grids, which need all their blocks on the device at once. */
-static inline bool ptx_is_cooperative(const struct ptx_module *module)
+/* The first PTX with .local_maxnreg, which bounds a function that is no kernel. */
+#define PTX_FIRST_LOCAL_MAXNREG 88
+
+static inline bool ptx_takes_register_limit(const struct ptx_module *module,
+                                            const struct function *function)
 {
-    return span_contains(module->text, "%envreg");
+    return function->is_kernel || module->version >= PTX_FIRST_LOCAL_MAXNREG;
 }
+
+/* Whether the driver supplies this function. */
+bool ptx_is_system_call(struct span name);
 
 /* Gives the opcode, and a lexer that covers the operands. */
 struct span ptx_opcode(const struct ptx_module *module, const struct statement *statement,

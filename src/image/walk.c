@@ -1,4 +1,4 @@
-#include "image/image.h"
+#include "image/walk.h"
 
 #include <ar.h>
 #include <errno.h>
@@ -6,9 +6,9 @@
 #include <stdlib.h>
 
 #include "base/array.h"
-#include "image/amdgpu.h"
 #include "image/elf.h"
 #include "image/fatbin.h"
+#include "image/identify.h"
 #include "image/offload.h"
 
 /* An archive of objects that hold containers of fat binaries is as deep as real files go. */
@@ -22,48 +22,6 @@ struct walk {
 };
 
 static int walk_any(struct walk *walk, struct span bytes);
-
-static bool identify_ptx(struct span bytes, struct image *image)
-{
-    struct span text = span_of(bytes.data, strnlen((const char *)bytes.data, bytes.size));
-    const char *target = memmem(text.data, text.size, ".target", strlen(".target"));
-    size_t at, size = 0;
-
-    if (!target ||
-        !span_contains(span_of(text.data, (const uint8_t *)target - text.data), ".version"))
-        return false;
-    *image = (struct image){.format = IMAGE_PTX, .triple = TRIPLE_NVPTX, .bytes = text};
-    at = (const uint8_t *)target - text.data + strlen(".target");
-    while (at < text.size && text.data[at] <= ' ')
-        at++;
-    for (; at < text.size && size < 15 && text.data[at] >= '0' && text.data[at] != ';'; at++)
-        image->architecture[size++] = (char)text.data[at];
-    return true;
-}
-
-bool image_identify(struct span bytes, struct image *image)
-{
-    Elf64_Ehdr header;
-
-    if (!bytes.size)
-        return false;
-    if (!span_starts_with(bytes, ELFMAG))
-        return identify_ptx(bytes, image);
-    if (!span_read(bytes, 0, &header, sizeof(header)))
-        return false;
-    *image = (struct image){.format = IMAGE_ELF, .bytes = bytes};
-    if (header.e_machine == EM_CUDA) {
-        /* The architecture moved up a byte with CUDA 13's ABI. */
-        unsigned number = header.e_flags >> (header.e_ident[EI_ABIVERSION] >= 8 ? 8 : 0) & 0xff;
-
-        image->triple = TRIPLE_NVPTX;
-        snprintf(image->architecture, sizeof(image->architecture), "sm_%u", number);
-    } else if (header.e_machine == EM_AMDGPU) {
-        image->triple = TRIPLE_AMDGPU;
-        amdgpu_identify(image);
-    }
-    return image->triple;
-}
 
 static int visit_problem(struct walk *walk, struct image image, struct fault *fault, int error)
 {

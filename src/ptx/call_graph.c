@@ -1,0 +1,150 @@
+#include "ptx/call_graph.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+static long add_function(struct call_graph *graph, struct span name)
+{
+    long position = array_reserve(&graph->functions, 1) ? set_add(&graph->names, name) : -ENOMEM;
+
+    if ((size_t)position == graph->functions.count)
+        graph->functions.items[graph->functions.count++] = (struct graph_function){0};
+    return position;
+}
+
+/* The runtimes of CUDA and OpenMP do not recurse into the program. */
+static bool is_runtime_function(const struct ptx_module *module, struct span name)
+{
+    static const char *const prefixes[] = {"__kmpc_", "omp_", "ompx_", "__nv_", "__cuda", "cuda"};
+
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (span_starts_with(name, prefixes[i]))
+            return !ptx_find_function(module, name);
+    return ptx_is_system_call(name);
+}
+
+static int add_calls(struct call_graph *graph, const struct ptx_module *module,
+                     const struct function *function)
+{
+    long caller = add_function(graph, function->name), callee;
+
+    if (caller < 0)
+        return -ENOMEM;
+    graph->functions.items[caller].defined = true;
+    graph->functions.items[caller].is_kernel = function->is_kernel;
+    for (uint32_t i = 0; function->calls && i < function->statement_count; i++) {
+        const struct statement *call = &module->statements.items[function->first_statement + i];
+
+        if (call->kind != STATEMENT_CALL || is_runtime_function(module, ptx_callee(module, call)))
+            continue;
+        if (span_starts_with(ptx_callee(module, call), "%")) {
+            graph->functions.items[caller].calls_indirectly = true;
+            continue;
+        }
+        callee = add_function(graph, ptx_callee(module, call));
+        if (callee < 0 || !array_push(&graph->calls, (struct graph_call){caller, callee}))
+            return -ENOMEM;
+    }
+    return 0;
+}
+
+int call_graph_add(struct call_graph *graph, const struct ptx_module *module)
+{
+    int error = 0;
+
+    for (size_t i = 0; !error && i < module->functions.count; i++)
+        error = add_calls(graph, module, &module->functions.items[i]);
+    return error;
+}
+
+void call_graph_free(struct call_graph *graph)
+{
+    set_free(&graph->names);
+    free(graph->functions.items);
+    free(graph->calls.items);
+}
+
+/* A pointer, or code that is not known, may lead to any function but a kernel. */
+static bool may_call_any(const struct graph_function *function)
+{
+    return function->calls_indirectly || !function->defined;
+}
+
+void call_graph_mark_callees(const struct call_graph *graph, bool *marks)
+{
+    bool any = false;
+
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (size_t i = graph->calls.count; i-- > 0;) {
+            struct graph_call call = graph->calls.items[i];
+
+            changed |= marks[call.caller] && !marks[call.callee];
+            marks[call.callee] |= marks[call.caller];
+        }
+    }
+    for (size_t i = 0; i < graph->functions.count; i++)
+        any |= marks[i] && may_call_any(&graph->functions.items[i]);
+    for (size_t i = 0; any && i < graph->functions.count; i++)
+        marks[i] |= !graph->functions.items[i].is_kernel;
+}
+
+/* Sets `endless` for the functions that lead to a cycle: all others are found from the leaves up.
+ */
+static void mark_callers_of_cycles(const struct call_graph *graph, bool *endless, bool *next)
+{
+    size_t size = graph->functions.count * sizeof(*endless);
+
+    memset(next, true, size);
+    do {
+        memcpy(endless, next, size);
+        memset(next, false, size);
+        for (size_t i = 0; i < graph->calls.count; i++)
+            next[graph->calls.items[i].caller] |= endless[graph->calls.items[i].callee];
+    } while (memcmp(endless, next, size) != 0);
+}
+
+static void mark_callers(const struct call_graph *graph, bool *marks)
+{
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (size_t i = 0; i < graph->calls.count; i++) {
+            struct graph_call call = graph->calls.items[i];
+
+            changed |= marks[call.callee] && !marks[call.caller];
+            marks[call.caller] |= marks[call.callee];
+        }
+    }
+}
+
+int call_graph_find_stack_roles(const struct call_graph *graph, bool callers_unknown,
+                                enum stack_role *roles)
+{
+    size_t count = graph->functions.count;
+    bool *with_cycle = calloc(2 * count + 1, sizeof(*with_cycle)), *calls_unknown,
+         may_recurse = callers_unknown;
+
+    if (!with_cycle)
+        return -ENOMEM;
+    calls_unknown = with_cycle + count;
+    mark_callers_of_cycles(graph, with_cycle, calls_unknown);
+    call_graph_mark_callees(graph, with_cycle);
+    for (size_t i = 0; i < count; i++)
+        calls_unknown[i] = may_call_any(&graph->functions.items[i]);
+    mark_callers(graph, calls_unknown);
+    for (size_t i = 0; i < count; i++)
+        may_recurse |= !graph->functions.items[i].is_kernel && (calls_unknown[i] || with_cycle[i]);
+
+    for (size_t i = 0, any_unknown = memchr(calls_unknown, true, count) || callers_unknown;
+         i < count; i++) {
+        bool is_kernel = graph->functions.items[i].is_kernel;
+
+        if (with_cycle[i] || (calls_unknown[i] && !is_kernel))
+            roles[i] = STACK_RECURSIVE;
+        else
+            roles[i] = may_recurse && (is_kernel ? calls_unknown[i] : any_unknown) ? STACK_ONCE
+                                                                                   : STACK_BOUNDED;
+    }
+    free(with_cycle);
+    return 0;
+}

@@ -1,0 +1,62 @@
+/*
+ * Fitting counters into the resources that code had without them, for gpuprof-cc and --instrument
+ * alike. Whatever launched or linked before must still do so:
+ *
+ * - A kernel keeps its occupancy, since any kernel may wait for its other blocks or be launched
+ *   cooperatively. So does a function that is compiled apart from its kernels, which also keeps it
+ *   within their launch bounds.
+ * - No frame grows that may share a stack with recursion, so that goes as deep.
+ *
+ * A function that breaks a rule is held to a number of registers, then gets slower counters, and in
+ * the end none. Only one of STACK_ONCE keeps the slowest, though its frame grows by a few words.
+ */
+#pragma once
+
+#include "ptx/call_graph.h"
+#include "ptx/options.h"
+
+struct resources {
+    unsigned registers, frame; /* For one thread; the frame in bytes. */
+};
+
+/* Zero it, then set the first fields. */
+struct fit {
+    /*
+     * Both measure with fit_note(). `compile` rewrites the code with fit_options() and assembles
+     * it, and gives -ENOEXEC if the assembler refuses.
+     */
+    int (*compile)(struct fit *fit);
+    int (*measure_plain)(struct fit *fit);
+    void *context;
+    bool relocatable;
+    bool callers_unknown; /* It will be linked with code that is not in sight, and may recurse. */
+    bool plain_first; /* Measuring the plain code is cheap, and nothing else limits registers. */
+
+    struct call_graph graph;
+    ARRAY(struct fit_function {
+        struct resources plain, counted;
+        struct function_limit limit;
+        bool in_plain, can_be_limited, sets_own_registers;
+        enum stack_role stack;
+    })
+    functions;
+    bool measuring_plain, plain_known;
+};
+
+/* Tells of the PTX that is to be compiled, before fit_run() or when `compile` has new text. */
+int fit_add_module(struct fit *fit, struct span text, struct fault *fault);
+
+/* Compiles until the code fits. -E2BIG if it does not even without counters in those functions. */
+int fit_run(struct fit *fit, struct fault *fault);
+void fit_free(struct fit *fit);
+
+struct ptx_options fit_options(const struct fit *fit);
+
+/* Zero stands for unknown. Of several figures for one function, the largest counts. */
+void fit_note(struct fit *fit, struct span function, struct resources used);
+
+/* Whether frames must be measured, and not only the registers of kernels. */
+bool fit_needs_frames(const struct fit *fit);
+
+/* The most registers with which as many warps fit on a multiprocessor as with `registers`. */
+unsigned fit_register_ceiling(unsigned registers);
