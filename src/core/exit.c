@@ -1,6 +1,5 @@
 #include "core/exit.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
@@ -28,7 +27,6 @@ static void collect_at_exit(void)
 {
     struct state *state = state_peek();
     struct hook_frame frame;
-    char pid[24];
     bool again, stored;
 
     /* A forked child inherits the handler, but not the counts. */
@@ -43,13 +41,10 @@ static void collect_at_exit(void)
     pthread_mutex_lock(&state->lock);
     if (stored && !state->unfinished && !state->unread)
         rescue_client_tell(state, RESCUE_END);
-    if (!again) {
+    if (!again)
         loads_explain_if_empty(state);
-        snprintf(pid, sizeof(pid), "%ld", (long)state->pid);
-        if (state->instrumented)
-            status_report("end", pid);
-    }
     pthread_mutex_unlock(&state->lock);
+    loads_note_saved(state);
     hook_leave(&frame);
     state->exited = true;
     snapshot_thread_raise_caught();

@@ -7,10 +7,32 @@
 #include "core/snapshot_thread.h"
 #include "core/status.h"
 
+static void set_owing(struct state *state, bool owing)
+{
+    char pid[24];
+
+    pthread_mutex_lock(&state->lock);
+    if (state->instrumented && state->owing != owing) {
+        state->owing = owing;
+        snprintf(pid, sizeof(pid), "%ld", (long)state->pid);
+        status_report(owing ? "begin" : "end", pid);
+    }
+    pthread_mutex_unlock(&state->lock);
+}
+
+void loads_note_saved(struct state *state)
+{
+    set_owing(state, false);
+}
+
+void loads_note_unsaved(struct state *state)
+{
+    set_owing(state, true);
+}
+
 void loads_note_instrumented(const char *name)
 {
     struct state *state = state_get();
-    char pid[24];
     bool first;
 
     log_detail("%s: has counters", name);
@@ -18,10 +40,8 @@ void loads_note_instrumented(const char *name)
     first = !state->instrumented;
     state->instrumented = true;
     pthread_mutex_unlock(&state->lock);
-    if (first) {
-        snprintf(pid, sizeof(pid), "%ld", (long)state->pid);
-        status_report("begin", pid);
-    }
+    if (first)
+        loads_note_unsaved(state);
     if (config_get()->interval_ns)
         snapshot_thread_start();
 }

@@ -11,7 +11,14 @@
 /* Code with counters, so that a profile is owed. */
 void loads_note_instrumented(const char *name);
 
-/* Code without. `advice` follows the name in a sentence: why it has none, and what to do. */
+/*
+ * This process has saved all that it counted; or, after an exec that failed, counts on after all.
+ * Both take the lock, may be repeated, and do nothing in a process that loaded no counters.
+ */
+void loads_note_saved(struct state *state);
+void loads_note_unsaved(struct state *state);
+
+/* Code without counters. `advice` follows the name in a sentence: why, and what to do. */
 void loads_note_uninstrumented(const char *name, const char *advice);
 
 /* At exit, with the lock: says why there is no profile, if there is none and nothing has said so.

@@ -24,6 +24,7 @@ struct state {
     struct set said;           /* Messages, so that each is printed once. */
     struct buffer no_counters; /* What to say if no image with counters is ever loaded. */
     bool instrumented;         /* An image with counters was loaded. */
+    bool owing;                /* Since then, the process has not saved all that it counted. */
     bool explained;            /* A message has said why counts are missing. */
     bool unfinished;           /* Counters were read while kernels might still be running. */
     enum dump_region {
