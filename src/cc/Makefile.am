@@ -45,6 +45,8 @@ bin_gpuprof_cc_SOURCES = \
 	src/cc/clang/pack_globals.h \
 	src/cc/clang/packer.c \
 	src/cc/clang/packer.h \
+	src/cc/clang/profile_use.c \
+	src/cc/clang/profile_use.h \
 	src/cc/clang/ptxas.c \
 	src/cc/clang/ptxas.h \
 	src/cc/main.c

@@ -12,6 +12,7 @@
 #include "cc/clang/job.h"
 #include "cc/clang/nvptx.h"
 #include "cc/clang/openmp.h"
+#include "cc/clang/profile_use.h"
 #include "src/cli/option_tables.h"
 
 #define EXIT_USAGE 2
@@ -87,9 +88,9 @@ static int run_device_job(struct build *build, struct command *job)
     /* The driver passes these on for some devices and not for others: start from none. */
     job_remove(job, "-fprofile-", 0);
     job_remove(job, "-fcoverage-", 0);
+    profile_use_add_guards(job, &flags);
     if (!status && !job_joined_value(&flags, "-fprofile-instrument=")) {
-        job_append(job, &flags);
-        status = build_run(build, job, NULL);
+        status = profile_use_compile(build, job, &flags);
     } else if (!status) {
         status = target ? target->instrument(build, job, &flags)
                         : build_fail(job_device_triple(job), "this target cannot be instrumented");

@@ -114,3 +114,15 @@ int rewrite_write(struct rewrite *rewrite, struct span declarations, struct buff
         limit_registers(rewrite, &module->functions.items[i]);
     return edits_apply(edits, module->text, out);
 }
+
+int rewrite_limits_alone(struct span text, const struct ptx_options *options, struct buffer *out,
+                         struct fault *fault)
+{
+    struct rewrite rewrite;
+    int error = rewrite_open(&rewrite, text, options, fault);
+
+    if (!error)
+        error = rewrite_write(&rewrite, (struct span){0}, out);
+    rewrite_close(&rewrite);
+    return error;
+}

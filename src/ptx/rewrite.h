@@ -34,3 +34,7 @@ int rewrite_finish_plan(struct rewrite *rewrite, uint64_t plain_size, struct buf
 
 /* Appends the new module to `out`. */
 int rewrite_write(struct rewrite *rewrite, struct span declarations, struct buffer *out);
+
+/* Appends to `out` the module with the register limits of `options`, and no counters. */
+int rewrite_limits_alone(struct span text, const struct ptx_options *options, struct buffer *out,
+                         struct fault *fault);

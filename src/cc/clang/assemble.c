@@ -10,11 +10,13 @@
 #include "cc/clang/ptxas.h"
 #include "image/cubin.h"
 #include "ptx/fit.h"
+#include "ptx/rewrite.h"
 #include "ptx/tune.h"
 
 struct assembly {
     struct build *build;
     const struct command *plain;
+    enum assemble_purpose purpose;
     assemble_compiler compile;
     void *context;
 
@@ -35,6 +37,9 @@ static int tune(struct assembly *assembly, struct ptx_options options, struct bu
     const char *setting = getenv("GPUPROF_TUNE");
 
     buffer_truncate(&assembly->tuned, 0);
+    if (assembly->purpose == ASSEMBLE_WITH_PROFILE)
+        return rewrite_limits_alone(buffer_span(&assembly->untuned), &options, &assembly->tuned,
+                                    &assembly->fault);
     if (!setting || strcmp(setting, "0") != 0)
         return ptx_tune(buffer_span(&assembly->untuned), &options, &assembly->tuned, unwanted,
                         &assembly->fault);
@@ -176,8 +181,9 @@ static int prepare_for_link(struct assembly *assembly)
                : tune_within_limits(assembly, (struct ptx_options){true, style_alone, &options});
 }
 
-static int do_without_counters(struct assembly *assembly)
+static int fall_back_on_plain(struct assembly *assembly)
 {
+    bool counting = assembly->purpose == ASSEMBLE_WITH_COUNTERS;
     struct fault reason = assembly->fault;
     struct ptx_module module = {0};
     int result = assembly->plain_text.size
@@ -188,25 +194,27 @@ static int do_without_counters(struct assembly *assembly)
         result = ptx_parse(&module, buffer_span(&assembly->plain_text), &assembly->fault);
     buffer_truncate(&assembly->tuned, 0);
     buffer_append_span(&assembly->tuned, buffer_span(&assembly->plain_text));
-    for (size_t i = 0; i < module.functions.count; i++)
+    for (size_t i = 0; counting && i < module.functions.count; i++)
         declare_uncounted(module.functions.items[i].name, &assembly->tuned);
     ptx_module_free(&module);
     if (!result)
         result = ptxas_run(assembly->build, &assembly->ptxas, buffer_span(&assembly->tuned),
                            &assembly->fault);
     if (!result)
-        log_warning("%s: its device code gets no counters, since with them %s",
-                    source_name(assembly), reason.text);
+        log_warning("%s: its device code %s %s", source_name(assembly),
+                    counting ? "gets no counters, since with them"
+                             : "is built without the profile, since with it",
+                    reason.text);
     return result;
 }
 
-static int fit_counters(struct assembly *assembly)
+static int fit_or_fall_back(struct assembly *assembly)
 {
     struct fit *fit = &assembly->fit;
     int result = fit_run(fit, &assembly->fault);
 
     if (result == -E2BIG || result == -ENOEXEC)
-        return do_without_counters(assembly);
+        return fall_back_on_plain(assembly);
     for (size_t i = 0; !result && i < fit->functions.count; i++)
         if (is_uncounted(fit, i))
             log_warning("%s: %s and what is inlined into it get no counters, which would cost it "
@@ -215,11 +223,12 @@ static int fit_counters(struct assembly *assembly)
     return result || !fit->relocatable ? result : prepare_for_link(assembly);
 }
 
-int assemble_tuned(struct build *build, const struct command *plain, assemble_compiler compile,
-                   void *context)
+int assemble_fitted(struct build *build, const struct command *plain, enum assemble_purpose purpose,
+                    assemble_compiler compile, void *context)
 {
-    struct assembly assembly = {build, plain, compile, context,
-                                .fit = {compile_counted, measure_plain, &assembly}};
+    struct assembly assembly = {build,   plain,
+                                purpose, compile,
+                                context, .fit = {compile_counted, measure_plain, &assembly}};
     int result = ptxas_find(build, plain, &assembly.ptxas);
 
     assembly.fit.relocatable = assembly.fit.callers_unknown =
@@ -228,7 +237,7 @@ int assemble_tuned(struct build *build, const struct command *plain, assemble_co
     if (!result)
         result = compile_source(&assembly, (struct span){0});
     if (!result)
-        result = assembly.ptxas.job.words.count ? fit_counters(&assembly)
+        result = assembly.ptxas.job.words.count ? fit_or_fall_back(&assembly)
                                                 : tune(&assembly, fit_options(&assembly.fit), NULL);
     if (result == -ENOEXEC)
         result = ptxas_fail(build, &assembly.ptxas);

@@ -129,6 +129,12 @@ static int run_aside(struct build *build, struct command *job, const char *path)
     return status;
 }
 
+void build_note_plain_front_end(struct build *build, const struct command *job)
+{
+    command_free(&build->plain_front_end);
+    job_append(&build->plain_front_end, job);
+}
+
 int build_plain_ptx(struct build *build, const struct command *job, struct buffer *text)
 {
     const char *ptx = build_temporary(build, ".ptx"), *bitcode = NULL;

@@ -37,6 +37,9 @@ int build_report_failure(struct build *build, const struct command *job, int sta
 /* Lists the jobs of the same build with -c in place of -S. */
 int build_plan_objects(struct build *build, struct listing *listing);
 
+/* Under -save-temps: keeps the job that makes the next one's bitcode, before it gets any flags. */
+void build_note_plain_front_end(struct build *build, const struct command *job);
+
 /* Runs a device's compiler job that has no profile flags, and appends its PTX to `text`. */
 int build_plain_ptx(struct build *build, const struct command *job, struct buffer *text);
 

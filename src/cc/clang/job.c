@@ -38,6 +38,11 @@ bool job_is_compiler(const struct command *job)
     return job->words.count > 1 && !strcmp(job->words.items[1], "-cc1");
 }
 
+bool job_writes_assembly(const struct command *job)
+{
+    return job_has(job, "-S") && !job_has(job, "-emit-llvm");
+}
+
 const char *job_device_triple(const struct command *job)
 {
     const char *triple = job_is_compiler(job) ? job_value(job, "-triple") : NULL;

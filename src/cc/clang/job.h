@@ -3,6 +3,8 @@
 
 #include "base/process.h"
 
+#define JOB_USE_PROFILE "-fprofile-instrument-use-path="
+
 bool job_has(const struct command *job, const char *word);
 /* The word after the last `option`, or NULL. */
 const char *job_value(const struct command *job, const char *option);
@@ -10,6 +12,7 @@ const char *job_value(const struct command *job, const char *option);
 const char *job_joined_value(const struct command *job, const char *prefix);
 
 bool job_is_compiler(const struct command *job);
+bool job_writes_assembly(const struct command *job);
 /* The triple of a compiler job for a device; NULL for any other job. */
 const char *job_device_triple(const struct command *job);
 /* The file that it writes, or NULL. */

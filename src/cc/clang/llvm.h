@@ -32,6 +32,7 @@
     X(LLVMGetAggregateElement) X(LLVMGetAsString) X(LLVMGetAtomicRMWBinOp) \
     X(LLVMGetBasicBlockName) X(LLVMGetBasicBlockTerminator) X(LLVMGetCalledValue) X(LLVMGetComdat) \
     X(LLVMGetComdatSelectionKind) X(LLVMGetConstOpcode) X(LLVMGetElementType) \
+    X(LLVMGetEnumAttributeAtIndex) X(LLVMGetMDKindIDInContext) X(LLVMGlobalEraseMetadata) \
     X(LLVMGetEnumAttributeKindForName) X(LLVMGetErrorMessage) X(LLVMGetFirstBasicBlock) \
     X(LLVMGetFirstFunction) X(LLVMGetFirstGlobal) X(LLVMGetFirstGlobalAlias) \
     X(LLVMGetFirstInstruction) X(LLVMGetFirstUse) X(LLVMGetGEPSourceElementType) \

@@ -135,13 +135,12 @@ int nvptx_instrument(struct build *build, struct command *job, const struct comm
     int status;
 
     if (!edit_is_possible(job)) {
-        command_free(&build->plain_front_end);
-        job_append(&build->plain_front_end, job);
+        build_note_plain_front_end(build, job);
         add_counting_flags(build, job, flags);
         return build_run(build, job, NULL);
     }
-    if (job_has(job, "-S") && !job_has(job, "-emit-llvm")) {
-        status = assemble_tuned(build, job, compile_to_ptx, &compilation);
+    if (job_writes_assembly(job)) {
+        status = assemble_fitted(build, job, ASSEMBLE_WITH_COUNTERS, compile_to_ptx, &compilation);
     } else {
         /* OpenMP's runtime asks each kernel how many threads it can have. */
         if (job_joined_value(job, "-flto") && !job_has(job, "-fopenmp"))

@@ -9,8 +9,6 @@
 #include "cc/clang/kernel_names.h"
 #include "cc/clang/loop_counters.h"
 
-#define USE_OPTION "-fprofile-instrument-use-path="
-
 static int fix_counters(LLVMModuleRef module, const struct edit_input *input)
 {
     (void)input;
@@ -64,15 +62,15 @@ int openmp_match_profile(struct build *build, const struct command *job, struct 
 
     /* These are bare flags, with no program before them. */
     for (size_t i = 0; i < flags->words.count; i++)
-        if (span_starts_with(span_of_string(flags->words.items[i]), USE_OPTION))
-            path = flags->words.items[i] + strlen(USE_OPTION);
+        if (span_starts_with(span_of_string(flags->words.items[i]), JOB_USE_PROFILE))
+            path = flags->words.items[i] + strlen(JOB_USE_PROFILE);
     /* A file that is missing, or no profile, is for the compiler to complain of. */
     if (path && host_path && !file_map(path, &profile) && !file_map(host_path, &host_ir))
         added = kernel_names_update(profile, host_ir, source_of(job), &updated);
     if (added > 0) {
         path = build_temporary(build, ".profdata");
         added = file_overwrite(path, buffer_span(&updated));
-        command_addf(flags, USE_OPTION "%s", path);
+        command_addf(flags, JOB_USE_PROFILE "%s", path);
     }
     file_unmap(profile);
     file_unmap(host_ir);

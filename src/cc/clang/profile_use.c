@@ -1,0 +1,105 @@
+#include "cc/clang/profile_use.h"
+
+#include "base/file.h"
+#include "base/log.h"
+#include "cc/clang/assemble.h"
+#include "cc/clang/edit.h"
+#include "cc/clang/job.h"
+
+static bool targets(const struct command *job, const char *prefix)
+{
+    return span_starts_with(span_of_string(job_device_triple(job)), prefix);
+}
+
+static bool uses_profile_on_gpu(const struct command *job, const struct command *flags)
+{
+    return job_joined_value(flags, JOB_USE_PROFILE) &&
+           (targets(job, "nvptx") || targets(job, "amdgcn"));
+}
+
+/*
+ * Threads must meet at one copy of a barrier, vote or shuffle, which LLVM calls convergent. Two
+ * passes copy them because of a profile: control-height reduction, and the peeling of loops whose
+ * trip count was low. docs/pgo.md says why the other profile-driven passes are safe.
+ */
+void profile_use_add_guards(struct command *job, struct command *flags)
+{
+    /* Code that also gets counters is optimised a second time, without `flags`. */
+    struct command *options = job_joined_value(flags, "-fprofile-instrument=") ? job : flags;
+
+    if (uses_profile_on_gpu(job, flags))
+        command_add_all(options, "-mllvm", "-disable-chr", "-mllvm", "-unroll-allow-peeling=false",
+                        NULL);
+}
+
+/* Both passes leave a function alone that has no entry count. Its branches keep their weights. */
+static int drop_convergent_entry_counts(LLVMModuleRef module, const struct edit_input *input)
+{
+    unsigned convergent = llvm.LLVMGetEnumAttributeKindForName("convergent", strlen("convergent"));
+    unsigned count =
+        llvm.LLVMGetMDKindIDInContext(llvm.LLVMGetModuleContext(module), "prof", strlen("prof"));
+
+    (void)input;
+    for (LLVMValueRef function = llvm.LLVMGetFirstFunction(module); function;
+         function = llvm.LLVMGetNextFunction(function))
+        if (llvm.LLVMGetEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, convergent))
+            llvm.LLVMGlobalEraseMetadata(function, count);
+    return 0;
+}
+
+/* The linker optimises bitcode again, by a command that need not pass through gpuprof-cc. */
+static int compile_for_link(struct build *build, struct command *job)
+{
+    struct command first = {0};
+    struct fault fault = {0};
+    int status, error = llvm_open(build, job, &fault);
+
+    if (error) {
+        log_warning("%s: link with '-Xoffload-linker -mllvm=-unroll-allow-peeling=false', or a "
+                    "barrier may be copied (%s)",
+                    job_value(job, "-main-file-name"), fault_text(&fault, error));
+        return build_run(build, job, NULL);
+    }
+    job_append(&first, job);
+    job_remove(job, "-fprofile-", 0);
+    command_add(job, "-disable-llvm-passes");
+    status = edit_between(build, &first, drop_convergent_entry_counts, NULL, job);
+    command_free(&first);
+    return status ? status : build_run(build, job, NULL);
+}
+
+struct compilation {
+    struct build *build;
+    const struct command *job, *flags;
+};
+
+static int compile_to_ptx(struct span unwanted, struct buffer *ptx, void *context)
+{
+    const struct compilation *compilation = context;
+    const char *path = build_temporary(compilation->build, ".ptx");
+    struct command job = {0};
+    int status;
+
+    (void)unwanted;
+    job_append(&job, compilation->job);
+    job_append(&job, compilation->flags);
+    job_set_value(&job, "-o", path);
+    status = build_run(compilation->build, &job, NULL);
+    command_free(&job);
+    return status ? status : file_read(path, ptx);
+}
+
+int profile_use_compile(struct build *build, struct command *job, const struct command *flags)
+{
+    bool guarded = uses_profile_on_gpu(job, flags);
+
+    if (guarded && targets(job, "nvptx") && job_writes_assembly(job))
+        return assemble_fitted(build, job, ASSEMBLE_WITH_PROFILE, compile_to_ptx,
+                               &(struct compilation){build, job, flags});
+    if (!edit_is_possible(job))
+        build_note_plain_front_end(build, job);
+    job_append(job, flags);
+    if (guarded && edit_is_possible(job) && job_has(job, "-emit-llvm-bc"))
+        return compile_for_link(build, job);
+    return build_run(build, job, NULL);
+}
