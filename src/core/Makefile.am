@@ -8,6 +8,8 @@ src_libcore_la_SOURCES = \
 	src/core/device.h \
 	src/core/dump.c \
 	src/core/dump.h \
+	src/core/ending.c \
+	src/core/ending.h \
 	src/core/exit.c \
 	src/core/exit.h \
 	src/core/hook.c \

@@ -1,6 +1,7 @@
 #include "core/dump.h"
 
 #include "core/backend.h"
+#include "core/loads.h"
 #include "core/rescue_client.h"
 #include "core/save.h"
 #include "core/status.h"
@@ -16,13 +17,45 @@ static bool begin(struct state *state)
     return false;
 }
 
-void dump_snapshot(struct state *state)
+void dump_snapshot(void)
 {
+    struct state *state = state_get();
+
     if (!begin(state))
         return;
     backend_collect_all(state, false);
     save_totals(state, true);
     pthread_mutex_unlock(&state->collecting);
+}
+
+static void dump_in_a_hurry(bool certain_to_end)
+{
+    struct state *state = state_get();
+    bool stored;
+
+    if (!begin(state))
+        return;
+    state->in_a_hurry = true;
+    backend_collect_all(state, true);
+    state->in_a_hurry = false;
+    stored = save_totals(state, false);
+
+    pthread_mutex_lock(&state->lock);
+    if (certain_to_end && stored && !state->unfinished && !state->unread)
+        rescue_client_tell(state, RESCUE_END);
+    pthread_mutex_unlock(&state->lock);
+    loads_note_saved(state);
+    pthread_mutex_unlock(&state->collecting);
+}
+
+void dump_before_end(void)
+{
+    dump_in_a_hurry(true);
+}
+
+void dump_before_exec(void)
+{
+    dump_in_a_hurry(false);
 }
 
 static void enter_region(struct state *state, enum dump_region region)

@@ -4,11 +4,11 @@
 
 #include "base/clock.h"
 #include "core/config.h"
+#include "core/ending.h"
 #include "core/hook.h"
 #include "core/loads.h"
 #include "core/rescue_client.h"
 #include "core/save.h"
-#include "core/snapshot_thread.h"
 #include "core/status.h"
 
 #define SNAPSHOT_TIMEOUT_NS (5 * NS_PER_SECOND)
@@ -47,13 +47,13 @@ static void collect_at_exit(void)
     loads_note_saved(state);
     hook_leave(&frame);
     state->exited = true;
-    snapshot_thread_raise_caught();
+    ending_raise_caught();
 }
 
 void exit_watch(struct backend *backend)
 {
     if (backend_add(state_get(), backend) && !backend->shares_counts)
-        snapshot_thread_catch_signals();
+        ending_catch_for_rescue();
     if (atexit(collect_at_exit) || at_quick_exit(collect_at_exit))
         status_note_partial("cannot arrange to collect counts at exit");
 }

@@ -32,3 +32,8 @@ void hook_leave(const struct hook_frame *frame)
     pthread_setcancelstate(frame->cancel_state, NULL);
     errno = frame->saved_errno;
 }
+
+bool hook_is_inside(void)
+{
+    return inside_hook;
+}

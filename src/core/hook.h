@@ -14,3 +14,5 @@ struct hook_frame {
  */
 bool hook_enter(struct hook_frame *frame);
 void hook_leave(const struct hook_frame *frame);
+
+bool hook_is_inside(void);

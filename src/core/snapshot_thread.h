@@ -1,11 +1,14 @@
-/* The thread that takes snapshots: at intervals, and when a signal is about to end the process. */
+/* The thread that takes snapshots at intervals, and saves for threads that cannot safely do so. */
 #pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
 
 /* Starts it, unless it runs. */
 void snapshot_thread_start(void);
 
-/* With --rescue, has SIGTERM and SIGINT take a snapshot first, unless the program handles them. */
-void snapshot_thread_catch_signals(void);
+/* The rest are safe in a signal handler. */
+bool snapshot_thread_runs(void);
 
-/* Ends the process by the signal that was caught, if there is one. */
-void snapshot_thread_raise_caught(void);
+/* Has the thread call `job` as a hook would, and waits until it has or the time is up. */
+void snapshot_thread_call(void (*job)(void), uint64_t timeout_ns);

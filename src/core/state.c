@@ -6,6 +6,9 @@
 #include "base/once.h"
 #include "core/config.h"
 
+/* Enough for an idle device to say so, though other processes share it. */
+#define HURRIED_WAIT_NS NS_PER_SECOND
+
 static struct state process;
 static struct process_once fresh;
 
@@ -34,5 +37,9 @@ bool state_exiting(void)
 
 uint64_t state_wait_deadline(void)
 {
-    return clock_steady_ns() + (state_get()->gave_up_waiting ? 0 : config_get()->wait_ns);
+    const struct state *state = state_get();
+    uint64_t wait = state->gave_up_waiting ? 0 : config_get()->wait_ns;
+
+    return clock_steady_ns() +
+           (state->in_a_hurry && wait > HURRIED_WAIT_NS ? HURRIED_WAIT_NS : wait);
 }

@@ -13,6 +13,7 @@ struct state {
     uint64_t birth_ns;
     atomic_bool exiting, exited; /* The first exit handler has begun; has ended. */
     atomic_bool gave_up_waiting; /* For a kernel, at exit: later waits are not tried. */
+    atomic_bool in_a_hurry;      /* The program has asked to end at once, kernels and all. */
     atomic_bool unread;          /* A device could not be read for the last time. */
 
     pthread_mutex_t collecting; /* Held through a snapshot, a dump or a reset, before `lock`. */
@@ -23,7 +24,7 @@ struct state {
     struct totals *totals;
     struct set said;           /* Messages, so that each is printed once. */
     struct buffer no_counters; /* What to say if no image with counters is ever loaded. */
-    bool instrumented;         /* An image with counters was loaded. */
+    atomic_bool instrumented;  /* An image with counters was loaded. */
     bool owing;                /* Since then, the process has not saved all that it counted. */
     bool explained;            /* A message has said why counts are missing. */
     bool unfinished;           /* Counters were read while kernels might still be running. */

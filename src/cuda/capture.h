@@ -1,17 +1,25 @@
 /* Graph captures. Waiting for a context's kernels would invalidate any capture in it. */
 #pragma once
 
-#include <stdbool.h>
-
+#include "cuda/registry.h"
 #include "cuda/signatures.h"
 
-bool capture_is_open(void);
+/* In that context; NULL means in any. */
+bool capture_is_open(const struct context *context);
 
-/* Keeps captures from beginning until capture_allow(). False, with nothing to undo, if one is open.
+/*
+ * Keeps captures from beginning in a pinned context until capture_allow(). False, with nothing to
+ * undo, if one is open.
  */
-bool capture_prevent(void);
-void capture_allow(void);
+bool capture_prevent(struct context *context);
+void capture_allow(struct context *context);
+
+/* The context has ended, and its captures with it. */
+void capture_forget(const struct context *context);
 
 CUDA_HANDLER(capture_begin);
 CUDA_HANDLER(capture_begin_graph);
+CUDA_HANDLER(capture_begin_cig);
 CUDA_HANDLER(capture_end);
+CUDA_HANDLER(capture_end_cig);
+CUDA_HANDLER(stream_destroy);

@@ -12,8 +12,9 @@
 
 /* Even an idle device takes a moment to say so. */
 #define SHORTEST_WAIT_NS (NS_PER_SECOND / 100)
-/* How long a read may take at exit while a kernel holds the device. */
+/* How long reading may take while kernels hold the devices: in all, and at least for each. */
 #define BUSY_READ_NS (5 * NS_PER_SECOND)
+#define SHORTEST_BUSY_READ_NS NS_PER_SECOND
 
 #define STILL_RUNNING                                                                              \
     "a kernel was still running when its counters were read, so they are incomplete; "             \
@@ -25,9 +26,9 @@
 
 static atomic_bool collected_at_exit;
 
-void collect_note_unwaited(void)
+void collect_note_capturing(void)
 {
-    status_note_partial(capture_is_open() ? STILL_CAPTURING : STILL_RUNNING);
+    status_note_partial(STILL_CAPTURING);
 }
 
 /* The driver refuses to wait for a context in which a stream is capturing, but still copies. */
@@ -36,7 +37,7 @@ static int check_wait(CUresult result, struct fault *fault)
     if (result != CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED &&
         result != CUDA_ERROR_STREAM_CAPTURE_INVALIDATED)
         return cuda_check(result, "wait for its kernels", fault);
-    status_note_partial(STILL_CAPTURING);
+    collect_note_capturing();
     return 0;
 }
 
@@ -48,11 +49,11 @@ static CUresult begin_wait(const struct context_scope *scope, CUevent event, boo
 {
     CUresult result;
 
-    if (spare_captures && !capture_prevent())
+    if (spare_captures && !capture_prevent(scope->context))
         return CUDA_ERROR_NOT_READY;
     result = event ? cuda.cuCtxRecordEvent(scope->handle, event) : cuda.cuCtxSynchronize();
     if (spare_captures)
-        capture_allow();
+        capture_allow(scope->context);
     return result;
 }
 
@@ -154,16 +155,23 @@ static bool read_context(const struct collection *collection, struct context *co
     return error != -EBUSY;
 }
 
-static bool read_selection(struct module *module, struct context *context, enum read_mode mode)
+static void select_or_report(struct selection *selection, struct module *module,
+                             struct context *context)
 {
-    struct collection collection = {mode, state_wait_deadline(), .whole = !module};
-    int error = registry_select(&collection.selection, module, context);
-    bool idle = true;
+    int error = registry_select(selection, module, context);
 
     if (error && !(error == -ESHUTDOWN && collected_at_exit)) {
         status_skip("CUDA code", error == -ENOMEM ? "out of memory" : "cannot list the devices");
         status_note_unread();
     }
+}
+
+static bool read_selection(struct module *module, struct context *context, enum read_mode mode)
+{
+    struct collection collection = {mode, state_wait_deadline(), .whole = !module};
+    bool idle = true;
+
+    select_or_report(&collection.selection, module, context);
     for (size_t i = 0; i < collection.selection.contexts.count; i++)
         if (has_work(&collection, collection.selection.contexts.items[i]))
             idle &= read_context(&collection, collection.selection.contexts.items[i]);
@@ -181,28 +189,59 @@ bool collect_counts(struct module *module, struct context *context, enum read_mo
     return read_selection(module, context, READ_NOW);
 }
 
-static void *read_all(void *unused)
+static void end_busy_read(struct context *context)
+{
+    context->read_deadline = 0;
+    pin_release(&context->pins);
+}
+
+static void *read_busy(void *context)
 {
     struct hook_frame frame;
 
     if (hook_enter(&frame)) {
-        read_selection(NULL, NULL, READ_NOW);
+        read_selection(NULL, context, READ_NOW);
         hook_leave(&frame);
     }
-    return unused;
+    end_busy_read(context);
+    return NULL;
 }
 
 /*
  * Asking for the counters of a library that a context has not used yet loads it there, and that
  * waits for running kernels. A hung kernel must not keep the process from ending.
  */
+static void read_or_give_up(struct context *context, uint64_t deadline)
+{
+    uint64_t now = clock_steady_ns();
+    int error = -ETIMEDOUT;
+
+    if (deadline < now + SHORTEST_BUSY_READ_NS)
+        deadline = now + SHORTEST_BUSY_READ_NS;
+    if (!context->read_deadline) {
+        if (!pin_acquire(&context->pins))
+            return; /* Its teardown has read it. */
+        context->read_deadline = deadline;
+        error = thread_run_with_timeout(read_busy, context, deadline - now);
+        if (error && error != -ETIMEDOUT)
+            end_busy_read(context);
+    }
+    if (error)
+        status_skip("the CUDA code not yet read",
+                    error == -ETIMEDOUT ? "the driver blocks until the kernel ends; --interval or "
+                                          "--rescue would keep its counts"
+                                        : "cannot start a thread");
+}
+
 static void read_all_or_give_up(void)
 {
-    if (thread_run_with_timeout(read_all, NULL, BUSY_READ_NS) == -ETIMEDOUT) {
-        registry_abandon();
-        status_skip("the CUDA code not yet read", "the driver blocks until the kernel ends; "
-                                                  "--interval or --rescue would keep its counts");
-    }
+    uint64_t deadline = clock_steady_ns() + BUSY_READ_NS;
+    struct selection selection = {0};
+
+    select_or_report(&selection, NULL, NULL);
+    for (size_t i = 0; i < selection.contexts.count; i++)
+        read_or_give_up(selection.contexts.items[i], deadline);
+    registry_release(&selection);
 }
 
 static void collect_all(bool wait)
@@ -213,7 +252,7 @@ static void collect_all(bool wait)
         collect_counts(NULL, NULL, READ_SNAPSHOT);
     } else if (!hung && !collect_counts(NULL, NULL, READ_IF_IDLE)) {
         hung = state_exiting();
-        collect_note_unwaited();
+        status_note_partial(capture_is_open(NULL) ? STILL_CAPTURING : STILL_RUNNING);
         read_all_or_give_up();
     }
     if (state_exiting())

@@ -19,5 +19,5 @@ bool collect_wait_idle(const struct context_scope *scope, uint64_t deadline);
 /* Registers the exit handler. Call it when the driver has started, and again at the first load. */
 void collect_watch_exit(void);
 
-/* Says that counts were read without waiting for kernels, and why. */
-void collect_note_unwaited(void);
+/* Says that counts were read without waiting for kernels, because a capture was open. */
+void collect_note_capturing(void);

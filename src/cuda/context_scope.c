@@ -80,17 +80,36 @@ int context_scope_enter(struct context_scope *scope, struct fault *fault)
     return cuda_check(result, "enter its context", fault);
 }
 
-void context_scope_leave(struct context_scope *scope)
+/* Left undone, a push or a retain would change what the program's own calls mean: try twice. */
+static void pop_context(void)
 {
     CUcontext popped;
 
+    if (cuda.cuCtxPopCurrent_v2(&popped))
+        cuda.cuCtxPopCurrent_v2(&popped);
+}
+
+void context_scope_leave(struct context_scope *scope)
+{
     if (scope->stream)
         cuda.cuStreamDestroy_v2(scope->stream);
     if (scope->relaxed)
         cuda.cuThreadExchangeStreamCaptureMode(&scope->capture_mode);
-    /* Left undone, either would change what the program's own calls mean: try twice. */
-    if (scope->pushed && cuda.cuCtxPopCurrent_v2(&popped))
-        cuda.cuCtxPopCurrent_v2(&popped);
+    if (scope->pushed)
+        pop_context();
     if (scope->retained && cuda.cuDevicePrimaryCtxRelease_v2(scope->context->device))
         cuda.cuDevicePrimaryCtxRelease_v2(scope->context->device);
+}
+
+struct context *context_scope_pin_owner(CUcontext handle)
+{
+    struct context *created = registry_pin_context(handle);
+    CUresult result;
+    CUdevice device;
+
+    if (created || !handle || cuda.cuCtxPushCurrent_v2(handle))
+        return created;
+    result = cuda.cuCtxGetDevice(&device);
+    pop_context();
+    return result ? NULL : registry_pin_primary(device);
 }

@@ -23,7 +23,5 @@ struct device context_scope_device(struct context_scope *scope);
 int context_scope_write(const struct context_scope *scope, struct extent to, const void *from,
                         struct fault *fault);
 
-static inline bool module_can_be_in(const struct context *context, const struct module *module)
-{
-    return !module->context || module->context == context;
-}
+/* Pins the record that `handle` belongs to, which for a green context is a primary one. Or NULL. */
+struct context *context_scope_pin_owner(CUcontext handle);

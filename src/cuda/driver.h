@@ -17,15 +17,19 @@
     X(cuMemcpyDtoHAsync_v2) X(cuMemsetD8Async) X(cuModuleGetGlobal_v2) X(cuModuleLoadDataEx) \
     X(cuMemcpyHtoDAsync_v2) X(cuMemGetAllocationGranularity) X(cuMemCreate) X(cuMemRelease) \
     X(cuMemAddressReserve) X(cuMemAddressFree) X(cuMemMap) X(cuMemUnmap) X(cuMemSetAccess) \
-    X(cuMemExportToShareableHandle)
+    X(cuMemExportToShareableHandle) X(cuStreamGetCtx)
 
 /* NULL on drivers that are older than these. */
 #define CUDA_OPTIONAL_FUNCTIONS(X) \
     X(cuLibraryGetGlobal) X(cuLibraryLoadData) X(cuLibraryUnload) X(cuLibraryGetKernel) \
     X(cuKernelGetAttribute) X(cuLinkCreate_v2) X(cuLinkAddData_v2) X(cuLinkComplete) \
-    X(cuLinkDestroy) X(cuCtxRecordEvent) X(cuDeviceGetUuid_v2)
+    X(cuLinkDestroy) X(cuCtxRecordEvent) X(cuDeviceGetUuid_v2) X(cuCtxFromGreenCtx)
 /* clang-format on */
 
+#if CUDA_VERSION < 12040
+typedef struct CUgreenCtx_st *CUgreenCtx;
+extern CUresult cuCtxFromGreenCtx(CUcontext *context, CUgreenCtx green);
+#endif
 #if CUDA_VERSION < 12050
 extern CUresult cuCtxRecordEvent(CUcontext context, CUevent event);
 #endif

@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "core/config.h"
-#include "core/snapshot_thread.h"
+#include "core/ending.h"
 #include "cuda/capture.h"
 #include "cuda/collect.h"
 #include "cuda/rescue_memory.h"
@@ -48,7 +48,7 @@ static enum residency load_module(struct context_scope *scope, struct module *mo
     if (!atomic_exchange(&warned, true))
         log_warning("--rescue can keep the counts of %s only through SIGTERM and SIGINT: %s",
                     buffer_string(&module->name), fault_text(&fault, error));
-    snapshot_thread_catch_signals();
+    ending_catch_for_rescue();
     return RESIDENCY_LOADED;
 }
 
@@ -71,7 +71,7 @@ static bool load_into_context(const struct selection *selection, struct context 
         if (!scope.stream && context_scope_enter(&scope, &(struct fault){0}))
             break;
         if (!module->context)
-            idle = idle && (collect_wait_idle(&scope, deadline) || capture_is_open());
+            idle = idle && (collect_wait_idle(&scope, deadline) || capture_is_open(scope.context));
         if (module->context || idle)
             registry_set_residency(module, context, load_module(&scope, module));
     }

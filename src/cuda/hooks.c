@@ -51,10 +51,16 @@
     X(DevicePrimaryCtxRelease, _v2, 11000, primary_release) \
     X(DevicePrimaryCtxReset, , 7000, primary_reset) \
     X(DevicePrimaryCtxReset, _v2, 11000, primary_reset) \
+    X(GreenCtxDestroy, , 12040, green_destroy) \
     X(StreamBeginCapture, _v2, 10010, capture_begin) \
     X(StreamBeginCapture, _v2_ptsz, 10010, capture_begin) \
     X(StreamBeginCaptureToGraph, , 12030, capture_begin_graph) \
     X(StreamBeginCaptureToGraph, _ptsz, 12030, capture_begin_graph) \
+    X(StreamBeginCaptureToCig, , 13020, capture_begin_cig) \
+    X(StreamBeginCaptureToCig, _ptsz, 13020, capture_begin_cig) \
+    X(StreamEndCaptureToCig, , 13020, capture_end_cig) \
+    X(StreamEndCaptureToCig, _ptsz, 13020, capture_end_cig) \
+    X(StreamDestroy, _v2, 4000, stream_destroy) \
     X(StreamEndCapture, , 10000, capture_end) \
     X(StreamEndCapture, _ptsz, 10000, capture_end)
 

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/once.h"
 #include "core/config.h"
+#include "core/ending.h"
 #include "core/loads.h"
 #include "core/status.h"
 #include "cuda/collect.h"
@@ -67,6 +68,7 @@ static int register_module(const struct load *load, struct survey *survey, struc
     if (result)
         return cuda_check(result, "find its context", fault);
     loads_note_instrumented(name);
+    ending_prepare();
     memcpy(&handle, load->handle, sizeof(handle));
     return registry_add_module(handle, current, device, survey, name);
 }

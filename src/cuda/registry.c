@@ -307,16 +307,33 @@ struct instance *registry_instance(struct module *module, struct context *contex
     return instance;
 }
 
-static atomic_bool abandoned;
-
-void registry_abandon(void)
+bool registry_is_stuck(const struct context *context)
 {
-    abandoned = true;
+    uint64_t deadline = context->read_deadline;
+
+    return deadline && clock_steady_ns() >= deadline;
 }
 
-bool registry_close(struct pins *pins)
+static bool close_record(struct pins *pins)
 {
-    return !abandoned && pin_close(pins, state_wait_deadline() + READER_TIMEOUT_NS);
+    return pin_close(pins, state_wait_deadline() + READER_TIMEOUT_NS);
+}
+
+bool registry_close_module(struct module *module)
+{
+    bool stuck = false;
+
+    lock();
+    for (size_t i = 0; i < all.contexts.count; i++)
+        stuck |= module_can_be_in(all.contexts.items[i], module) &&
+                 registry_is_stuck(all.contexts.items[i]);
+    unlock();
+    return !stuck && close_record(&module->pins);
+}
+
+bool registry_close_context(struct context *context)
+{
+    return !registry_is_stuck(context) && close_record(&context->pins);
 }
 
 static void remove_module_at(size_t index)

@@ -16,6 +16,9 @@ struct context {
     CUcontext handle; /* NULL for a primary context. */
     CUdevice device;
     int retains; /* Those that we saw: never more than the driver has. */
+    atomic_int capture_preventers;
+    /* The steady time after which a read that the driver may block counts as stuck, or 0. */
+    _Atomic uint64_t read_deadline;
 };
 
 /* What cuda/eager_load.h has done with a module in one context. */
@@ -39,6 +42,11 @@ struct module {
     })
     instances;
 };
+
+static inline bool module_can_be_in(const struct context *context, const struct module *module)
+{
+    return !module->context || module->context == context;
+}
 
 /* Pinned records. */
 struct selection {
@@ -73,11 +81,15 @@ enum residency registry_residency(const struct module *module, const struct cont
 void registry_set_residency(struct module *module, const struct context *context,
                             enum residency residency);
 
-/* Trades the caller's pin for sole use. False, leaving it pinned, if others keep theirs too long.
+/* Whether a reader is blocked in the driver, and holds its pins until a kernel ends. */
+bool registry_is_stuck(const struct context *context);
+
+/*
+ * These trade the caller's pin for sole use. False, leaving it pinned, if others keep theirs too
+ * long, or at once if one of them is stuck.
  */
-bool registry_close(struct pins *pins);
-/* A reader will never let go, so from now on registry_close() fails at once. */
-void registry_abandon(void);
+bool registry_close_module(struct module *module);
+bool registry_close_context(struct context *context);
 /* These take a closed record, once its teardown has happened. If it failed, pin_reopen() it. */
 void registry_remove_module(struct module *module);
 void registry_remove_context(struct context *context);

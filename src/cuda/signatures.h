@@ -50,6 +50,10 @@ struct call {
      CUstreamCaptureMode mode), \
     (stream, graph, nodes, edges, count, mode)
 #define CUDA_SIGNATURE_capture_end (CUstream stream, CUgraph *graph), (stream, graph)
+#define CUDA_SIGNATURE_capture_begin_cig (CUstream stream, void *parameters), (stream, parameters)
+#define CUDA_SIGNATURE_capture_end_cig (CUstream stream), (stream)
+#define CUDA_SIGNATURE_stream_destroy (CUstream stream), (stream)
+#define CUDA_SIGNATURE_green_destroy (CUgreenCtx green), (green)
 #define CUDA_SIGNATURE_link_create \
     (unsigned count, CUjit_option *options, void **values, CUlinkState *link), \
     (count, options, values, link)
@@ -84,6 +88,7 @@ struct call {
     X(library_data) X(library_file) X(module_unload) X(library_unload) X(context_create_v2) \
     X(context_create_v3) X(context_create_v4) X(context_destroy) X(primary_retain) \
     X(primary_release) X(primary_reset) X(capture_begin) X(capture_begin_graph) X(capture_end) \
+    X(capture_begin_cig) X(capture_end_cig) X(stream_destroy) X(green_destroy) \
     X(link_create) X(link_data) X(link_file) X(link_complete) X(link_destroy)
 /* clang-format on */
 

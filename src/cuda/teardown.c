@@ -32,8 +32,8 @@ static CUresult call_unload(void *unload, bool library, void *handle)
 /* Unpins `module`. False if its counts are not final, so that it must stay loaded for now. */
 static bool try_unload(struct module *module, void *unload, CUresult *result)
 {
-    if (capture_is_open() || !collect_counts(module, NULL, READ_IF_IDLE) ||
-        !registry_close(&module->pins)) {
+    if (capture_is_open(module->context) || !collect_counts(module, NULL, READ_IF_IDLE) ||
+        !registry_close_module(module)) {
         registry_defer(module, unload);
         pin_release(&module->pins);
         return false;
@@ -100,35 +100,46 @@ CUresult cuda_on_context_create_v4(struct call call, CUcontext *context, void *p
                         context, device);
 }
 
-/* Reads a pinned context, which may be NULL, and closes it. NULL if it could not be closed. */
-static struct context *read_and_close(struct context *context, enum read_mode mode)
+/* A driver call that may end a context. */
+struct teardown {
+    struct context *context; /* Closed or pinned. NULL if it is none of ours. */
+    bool closed;
+};
+
+/* Takes a pinned context, or NULL. */
+static struct teardown read_and_close(struct context *context, enum read_mode mode)
 {
-    if (!context)
-        return NULL;
-    collect_counts(NULL, context, mode);
-    if (registry_close(&context->pins))
-        return context;
-    pin_release(&context->pins);
-    return NULL;
+    if (context)
+        collect_counts(NULL, context, mode);
+    return (struct teardown){context, context && registry_close_context(context)};
 }
 
-static void finish_teardown(struct context *closed, bool ended)
+static void finish_teardown(struct teardown teardown, bool ended)
 {
-    if (closed && ended) {
-        registry_remove_context(closed);
+    struct context *context = teardown.context;
+
+    if (context && ended) {
+        capture_forget(context);
+        context->read_deadline = 0; /* The kernel that blocked a reader is gone. */
+        teardown.closed = teardown.closed || registry_close_context(context);
+    }
+    if (teardown.closed && ended) {
+        registry_remove_context(context);
         eager_load_note_context_end();
         save_now();
-    } else if (closed) {
-        pin_reopen(&closed->pins);
+    } else if (teardown.closed) {
+        pin_reopen(&context->pins);
+    } else if (context) {
+        pin_release(&context->pins);
     }
 }
 
 CUresult cuda_on_context_destroy(struct call call, CUcontext context)
 {
-    struct context *closed = read_and_close(registry_pin_context(context), READ_LAST);
+    struct teardown teardown = read_and_close(registry_pin_context(context), READ_LAST);
     CUresult result = CUDA_REAL(call, context_destroy)(context);
 
-    finish_teardown(closed, !result);
+    finish_teardown(teardown, !result);
     return result;
 }
 
@@ -171,35 +182,67 @@ CUresult cuda_on_primary_retain(struct call call, CUcontext *context, CUdevice d
     return result;
 }
 
+/* A driver call that gives up one reference to a primary context. */
+struct release {
+    struct teardown teardown;
+    bool may_end, capturing;
+};
+
+/* Takes a pinned context, or NULL, and the number of references that are known to remain. */
+static struct release begin_release(struct context *primary, int remaining)
+{
+    bool capturing;
+
+    if (!primary || remaining > 0)
+        return (struct release){.teardown = {primary, false}};
+    /* If the reference turns out not to be the last, the capture must go on. */
+    capturing = capture_is_open(primary);
+    return (struct release){read_and_close(primary, capturing ? READ_NOW : READ_LAST), true,
+                            capturing};
+}
+
+static CUresult finish_release(struct release release, CUresult result)
+{
+    const struct context *primary = release.teardown.context;
+    unsigned flags;
+    int active = 1;
+
+    if (release.may_end && !result &&
+        cuda.cuDevicePrimaryCtxGetState(primary->device, &flags, &active))
+        cuda.cuDevicePrimaryCtxGetState(primary->device, &flags, &active);
+    if (!active && release.capturing)
+        collect_note_capturing();
+    finish_teardown(release.teardown, !active);
+    return result;
+}
+
 CUresult cuda_on_primary_release(struct call call, CUdevice device)
 {
     struct context *primary = registry_pin_primary(device);
-    CUresult result;
-    unsigned flags;
-    int active = 1;
-    /* If the release turns out not to be the last, the capture must go on. */
-    bool wait = !capture_is_open();
+    struct release release =
+        begin_release(primary, primary ? registry_count_retains(primary, -1) - 1 : 0);
 
-    if (primary && registry_count_retains(primary, -1) > 1) { /* Certainly not the last. */
-        result = CUDA_REAL(call, primary_release)(device);
-        pin_release(&primary->pins);
-        return result;
-    }
-    primary = read_and_close(primary, wait ? READ_LAST : READ_NOW);
-    result = CUDA_REAL(call, primary_release)(device);
-    if (primary && !result && cuda.cuDevicePrimaryCtxGetState(device, &flags, &active))
-        cuda.cuDevicePrimaryCtxGetState(device, &flags, &active);
-    if (!active && !wait)
-        collect_note_unwaited();
-    finish_teardown(primary, !active);
-    return result;
+    return finish_release(release, CUDA_REAL(call, primary_release)(device));
+}
+
+/* A green context holds a reference, which it took inside the driver, so not among our retains. */
+CUresult cuda_on_green_destroy(struct call call, CUgreenCtx green)
+{
+    CUcontext handle = NULL;
+    struct context *primary = cuda.cuCtxFromGreenCtx && !cuda.cuCtxFromGreenCtx(&handle, green)
+                                  ? context_scope_pin_owner(handle)
+                                  : NULL;
+    struct release release =
+        begin_release(primary, primary ? registry_count_retains(primary, 0) : 0);
+
+    return finish_release(release, CUDA_REAL(call, green_destroy)(green));
 }
 
 CUresult cuda_on_primary_reset(struct call call, CUdevice device)
 {
-    struct context *closed = read_and_close(registry_pin_primary(device), READ_LAST);
+    struct teardown teardown = read_and_close(registry_pin_primary(device), READ_LAST);
     CUresult result = CUDA_REAL(call, primary_reset)(device);
 
-    finish_teardown(closed, !result);
+    finish_teardown(teardown, !result);
     return result;
 }

@@ -15,3 +15,4 @@ CUDA_HANDLER(context_detach);
 CUDA_HANDLER(primary_retain);
 CUDA_HANDLER(primary_release);
 CUDA_HANDLER(primary_reset);
+CUDA_HANDLER(green_destroy);

@@ -5,6 +5,7 @@
 
 #include "base/limits.h"
 #include "base/pin_list.h"
+#include "core/ending.h"
 #include "core/instance.h"
 #include "core/loads.h"
 #include "core/status.h"
@@ -123,6 +124,7 @@ void hsa_code_add(hsa_executable_t executable, hsa_loaded_code_object_t loaded)
         return;
     }
     loads_note_instrumented(name);
+    ending_prepare();
     flaw = amdgpu_find_flaw(image.bytes);
     if (flaw)
         status_note_flaw(name, flaw);

@@ -26,16 +26,48 @@ struct queue {
 
 static struct pin_list queues = PIN_LIST_INITIALIZER;
 
-void hsa_queues_add(hsa_queue_t *handle, hsa_queue_type32_t type)
+/* Some of the queues that have been adopted, so that a dispatch need not search the list. */
+static const hsa_queue_t *_Atomic known[61];
+
+static size_t known_slot(const hsa_queue_t *handle)
+{
+    return (uintptr_t)handle % COUNT_OF(known);
+}
+
+static struct queue *new_queue(hsa_queue_t *handle, hsa_queue_type32_t type)
 {
     struct queue *queue = malloc(sizeof(*queue));
 
-    if (!queue) {
+    if (queue)
+        *queue =
+            (struct queue){{.key = (uintptr_t)handle}, handle, type == HSA_QUEUE_TYPE_SINGLE, 0};
+    else
         status_note_partial("out of memory: kernels that still run at exit will not be waited for");
-        return;
-    }
-    *queue = (struct queue){{.key = (uintptr_t)handle}, handle, type == HSA_QUEUE_TYPE_SINGLE, 0};
-    pin_list_add(&queues, &queue->item);
+    return queue;
+}
+
+void hsa_queues_add(hsa_queue_t *handle, hsa_queue_type32_t type)
+{
+    struct queue *queue = new_queue(handle, type);
+
+    if (queue)
+        pin_list_add(&queues, &queue->item);
+}
+
+bool hsa_queues_know(const hsa_queue_t *handle)
+{
+    return known[known_slot(handle)] == handle;
+}
+
+/* A queue of a copy engine has packets of another form. */
+void hsa_queues_adopt(hsa_queue_t *handle, hsa_queue_type32_t type)
+{
+    struct queue *queue =
+        handle->features & HSA_QUEUE_FEATURE_KERNEL_DISPATCH ? new_queue(handle, type) : NULL;
+
+    if (queue && !pin_list_add_new(&queues, &queue->item))
+        free(queue);
+    known[known_slot(handle)] = handle;
 }
 
 /* The cooperative queue is shared: ROCr counts its creations, and so it is listed once for each. */
@@ -43,6 +75,9 @@ void hsa_queues_remove(hsa_queue_t *handle)
 {
     struct queue *queue;
 
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if (!handle || known[i] == handle)
+            known[i] = NULL;
     do {
         queue = pin_list_take(&queues, (uintptr_t)handle);
         free(queue);

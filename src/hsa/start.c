@@ -20,7 +20,9 @@
 
 typedef hsa_status_t (*init_function)(void);
 
-__attribute__((visibility("default"))) hsa_status_t hsa_init(void);
+/* For programs that were linked with ROCr alone: see preload/versions.map. */
+__attribute__((visibility("default"))) hsa_status_t linked_hsa_init(void);
+__asm__(".symver linked_hsa_init, hsa_init@ROCR_1");
 
 /* What dlsym() last found for a program that opens ROCr itself, as libomptarget does. */
 static _Atomic init_function looked_up;
@@ -96,7 +98,7 @@ static init_function find_linked(void)
     return real;
 }
 
-hsa_status_t hsa_init(void)
+hsa_status_t linked_hsa_init(void)
 {
     init_function real = find_linked();
 
@@ -120,9 +122,6 @@ void *hsa_start_dlsym(void *handle, const char *name)
 {
     init_function found = (init_function)loader_next_dlsym()(handle, name);
 
-    /* A program that probes for ROCr must not be misled by our own export. */
-    if (found == hsa_init)
-        return find_linked() ? (void *)hsa_init : loader_next_dlsym()(RTLD_NEXT, name);
     if (!found)
         return NULL;
     looked_up = found;

@@ -165,23 +165,67 @@ static hsa_status_t destroy(hsa_executable_t executable)
     return rocr.hsa_executable_destroy(executable);
 }
 
+static void watch_exit_for_queue(void)
+{
+    static _Atomic uint64_t libraries_seen;
+
+    if (hsa_code_any())
+        watch_exit(&libraries_seen);
+}
+
 static hsa_status_t create_queue(hsa_agent_t agent, uint32_t size, hsa_queue_type32_t type,
                                  void (*callback)(hsa_status_t, hsa_queue_t *, void *), void *data,
                                  uint32_t private_size, uint32_t group_size, hsa_queue_t **queue)
 {
-    static _Atomic uint64_t libraries_seen;
     hsa_status_t status =
         rocr.hsa_queue_create(agent, size, type, callback, data, private_size, group_size, queue);
     struct hook_frame frame;
 
     if (status == HSA_STATUS_SUCCESS && enter(&frame)) {
         hsa_queues_add(*queue, type);
-        if (hsa_code_any())
-            watch_exit(&libraries_seen);
+        watch_exit_for_queue();
         hook_leave(&frame);
     }
     return status;
 }
+
+/*
+ * ROCr has other ways to make a queue, and newer HIP uses them. However it was made, a producer
+ * advances its write index, and only a sole producer may do so by a plain store.
+ */
+static void note_producer(const hsa_queue_t *queue, hsa_queue_type32_t type)
+{
+    struct hook_frame frame;
+
+    if (!hsa_queues_know(queue) && queue && enter(&frame)) {
+        hsa_queues_adopt((hsa_queue_t *)queue, type);
+        watch_exit_for_queue();
+        hook_leave(&frame);
+    }
+}
+
+#define DEFINE_STORE(entry, name)                                                                  \
+    static void on_##name(const hsa_queue_t *queue, uint64_t value)                                \
+    {                                                                                              \
+        note_producer(queue, HSA_QUEUE_TYPE_SINGLE);                                               \
+        rocr.name(queue, value);                                                                   \
+    }
+#define DEFINE_SWAP(entry, name)                                                                   \
+    static uint64_t on_##name(const hsa_queue_t *queue, uint64_t expected, uint64_t value)         \
+    {                                                                                              \
+        note_producer(queue, HSA_QUEUE_TYPE_MULTI);                                                \
+        return rocr.name(queue, expected, value);                                                  \
+    }
+#define DEFINE_ADD(entry, name)                                                                    \
+    static uint64_t on_##name(const hsa_queue_t *queue, uint64_t value)                            \
+    {                                                                                              \
+        note_producer(queue, HSA_QUEUE_TYPE_MULTI);                                                \
+        return rocr.name(queue, value);                                                            \
+    }
+#define PRODUCER_HOOK(entry, name) .name = on_##name,
+HSA_QUEUE_STORES(DEFINE_STORE)
+HSA_QUEUE_SWAPS(DEFINE_SWAP)
+HSA_QUEUE_ADDS(DEFINE_ADD)
 
 static void forget_queue(hsa_queue_t *queue)
 {
@@ -215,6 +259,11 @@ EXPORT bool OnLoad(void *table, uint64_t version, uint64_t failed_count, const c
         .hsa_queue_create = create_queue,
         .hsa_queue_destroy = destroy_queue,
         .hsa_queue_inactivate = inactivate_queue,
+        /* clang-format off */
+        HSA_QUEUE_STORES(PRODUCER_HOOK)
+        HSA_QUEUE_SWAPS(PRODUCER_HOOK)
+        HSA_QUEUE_ADDS(PRODUCER_HOOK)
+        /* clang-format on */
     };
     struct fault fault = {0};
     struct hook_frame frame;

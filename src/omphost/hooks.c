@@ -10,8 +10,11 @@
 
 typedef void (*binary_function)(struct omp_binary *binary);
 
-EXPORT void __tgt_register_lib(struct omp_binary *binary);
-EXPORT void __tgt_unregister_lib(struct omp_binary *binary);
+/* For programs that were linked with libomptarget alone: see preload/versions.map. */
+EXPORT void linked_register_lib(struct omp_binary *binary);
+EXPORT void linked_unregister_lib(struct omp_binary *binary);
+__asm__(".symver linked_register_lib, __tgt_register_lib@VERS1.0");
+__asm__(".symver linked_unregister_lib, __tgt_unregister_lib@VERS1.0");
 
 /* Under an RTLD_LOCAL plugin, only the plugin itself leads to its libomptarget. */
 static binary_function find_in_caller(const struct omp_binary *binary, const char *name)
@@ -40,18 +43,18 @@ static binary_function find_real(const struct omp_binary *binary, const char *na
     return real;
 }
 
-void __tgt_register_lib(struct omp_binary *binary)
+void linked_register_lib(struct omp_binary *binary)
 {
-    binary_function real = find_real(binary, __func__);
+    binary_function real = find_real(binary, "__tgt_register_lib");
 
     if (real)
         real(binary);
     omphost_register(binary);
 }
 
-void __tgt_unregister_lib(struct omp_binary *binary)
+void linked_unregister_lib(struct omp_binary *binary)
 {
-    binary_function real = find_real(binary, __func__);
+    binary_function real = find_real(binary, "__tgt_unregister_lib");
 
     omphost_collect();
     if (real)

@@ -2,11 +2,13 @@
 #include <errno.h>
 
 #include "core/config.h"
+#include "preload/endings.h"
 
 __attribute__((constructor)) static void start(void)
 {
     int saved_errno = errno;
 
     config_capture();
+    endings_find_real();
     errno = saved_errno;
 }

@@ -22,6 +22,7 @@ standin_ldflags = $(AM_LDFLAGS) -Wc,-shared -Wl,-Bsymbolic -Wl,-z,nodelete -Wl,-
 
 check_PROGRAMS += tests/drivers/cuda/lib/libcuda.so.1
 tests_drivers_cuda_lib_libcuda_so_1_SOURCES = \
+	tests/drivers/cuda/compiler.c \
 	tests/drivers/cuda/context.c \
 	tests/drivers/cuda/driver.c \
 	tests/drivers/cuda/driver.h \

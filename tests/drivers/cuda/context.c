@@ -240,3 +240,47 @@ CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned *flags, int *activ
     }
     return driver_leave(status);
 }
+
+#if CUDA_VERSION >= 12040
+/* A green context is all of its device here, and so differs from the primary one only in its life.
+ */
+struct CUgreenCtx_st {
+    struct handle handle;
+    CUcontext primary;
+};
+
+CUresult cuGreenCtxCreate(CUgreenCtx *green, CUdevResourceDesc resources, CUdevice device,
+                          unsigned flags)
+{
+    CUcontext retained = NULL;
+    CUresult status = cuDevicePrimaryCtxRetain(&retained, device);
+
+    (void)resources, (void)flags;
+    if (status)
+        return status;
+    status = ENTER(NEEDS_INIT);
+    *green = handle_new(HANDLE_GREEN, sizeof(**green), NULL, NULL);
+    (*green)->primary = retained;
+    return driver_leave(status);
+}
+
+CUresult cuCtxFromGreenCtx(CUcontext *context, CUgreenCtx green)
+{
+    CUresult status = ENTER(NEEDS_INIT);
+
+    if (!status && !handle_is(green, HANDLE_GREEN))
+        status = CUDA_ERROR_INVALID_CONTEXT;
+    if (!status)
+        *context = green->primary;
+    return driver_leave(status);
+}
+
+CUresult cuGreenCtxDestroy(CUgreenCtx green)
+{
+    CUresult status = ENTER(NEEDS_INIT);
+    CUdevice device = green->primary->device;
+
+    handle_free(green);
+    return driver_leave(status) ?: cuDevicePrimaryCtxRelease_v2(device);
+}
+#endif

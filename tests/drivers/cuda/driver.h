@@ -18,6 +18,8 @@ CUresult cuCtxSynchronize_v2(CUcontext context);
 CUresult cuCtxRecordEvent(CUcontext context, CUevent event);
 CUresult cuStreamBeginCapture_v2_ptsz(CUstream stream, CUstreamCaptureMode mode);
 CUresult cuStreamEndCapture_ptsz(CUstream stream, CUgraph *graph);
+CUresult cuStreamBeginCaptureToCig(CUstream stream, void *parameters);
+CUresult cuStreamEndCaptureToCig(CUstream stream);
 #pragma GCC visibility pop
 
 #include "base/buffer.h"
@@ -35,6 +37,7 @@ enum handle_kind {
     HANDLE_KERNEL,
     HANDLE_GRAPH,
     HANDLE_LINK,
+    HANDLE_GREEN,
 };
 
 /* The start of every object. Freed addresses come back, as the real driver's handles do. */
@@ -54,7 +57,7 @@ struct CUctx_st {
 
 /* What the driver would run for an image. */
 struct program {
-    struct buffer ptx;
+    struct buffer ptx, ptxas_options, log;
     bool has_cubin;
     struct set symbols; /* Of the cubin: ptxas drops some of what the PTX declares. */
 };
@@ -118,6 +121,16 @@ CUresult work_synchronize(CUcontext context);
 CUresult work_wait(CUstream stream);
 CUresult work_launch(CUstream stream, const struct sim_function *kernel, struct sim_launch launch);
 CUresult capture_check_unsafe_call(void);
+
+/* compiler.c */
+struct jit {
+    unsigned count;
+    const CUjit_option *names;
+    void *const *values;
+};
+CUresult compiler_run(struct program *program, struct jit jit);
+int compiler_registers(const struct program *program, const char *kernel);
+void compiler_note_launch(const struct program *program);
 
 /* image.c */
 CUresult program_read(const void *image, struct program *program);

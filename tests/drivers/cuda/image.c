@@ -174,6 +174,15 @@ static CUresult unpack(struct span entry, struct buffer *out)
     return CUDA_SUCCESS;
 }
 
+static void read_options(struct span entry, struct buffer *out)
+{
+    uint64_t at = span_uint(entry, 20, 4);
+    struct span text;
+
+    if (at && span_slice(entry, span_uint(entry, at, 4), span_uint(entry, at + 4, 4), &text))
+        buffer_append_span(out, text);
+}
+
 static CUresult read_fatbin(const void *start, struct program *program)
 {
     struct span header = readable(start, 0, 16), best[KIND_CUBIN + 1] = {0}, entry;
@@ -195,6 +204,7 @@ static CUresult read_fatbin(const void *start, struct program *program)
     }
     if (best[KIND_PTX].size)
         status = unpack(best[KIND_PTX], &program->ptx);
+    read_options(best[KIND_PTX], &program->ptxas_options);
     buffer_truncate(&program->ptx, strlen(buffer_string(&program->ptx)));
     if (!status && best[KIND_CUBIN].size)
         status = unpack(best[KIND_CUBIN], &cubin) ?: read_cubin(cubin.data, program);
@@ -222,5 +232,7 @@ CUresult program_read(const void *image, struct program *program)
 void program_free(struct program *program)
 {
     buffer_free(&program->ptx);
+    buffer_free(&program->ptxas_options);
+    buffer_free(&program->log);
     set_free(&program->symbols);
 }

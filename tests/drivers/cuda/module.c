@@ -5,6 +5,8 @@
 #include "base/file.h"
 #include "tests/drivers/cuda/driver.h"
 
+#define NO_JIT ((struct jit){0})
+
 struct CUlib_st {
     struct handle handle;
     struct program program;
@@ -58,10 +60,10 @@ static CUresult wait_until_idle(void)
     return driver_dead ? CUDA_ERROR_DEINITIALIZED : context_check(context_current());
 }
 
-static CUresult load_module(CUmodule *loaded, const void *image, CUlibrary library)
+static CUresult load_module(CUmodule *loaded, const void *image, CUlibrary library, struct jit jit)
 {
     CUmodule module = handle_new(HANDLE_MODULE, sizeof(*module), context_current(), release_module);
-    CUresult status = library ? CUDA_SUCCESS : program_read(image, &module->program);
+    CUresult status = library ? CUDA_SUCCESS : program_read(image, &module->program) ?: compiler_run(&module->program, jit);
 
     module->library = library;
     status = status ?: compile(library ? &library->program : &module->program, &module->code);
@@ -72,10 +74,11 @@ static CUresult load_module(CUmodule *loaded, const void *image, CUlibrary libra
     return status;
 }
 
-static CUresult load_library(CUlibrary *loaded, const void *image)
+static CUresult load_library(CUlibrary *loaded, const void *image, struct jit jit)
 {
     CUlibrary library = handle_new(HANDLE_LIBRARY, sizeof(*library), NULL, release_library);
-    CUresult status = program_read(image, &library->program);
+    CUresult status =
+        program_read(image, &library->program) ?: compiler_run(&library->program, jit);
 
     if (status)
         handle_free(library);
@@ -93,7 +96,7 @@ CUresult cuModuleLoad(CUmodule *module, const char *path)
 {
     struct buffer image = {0};
     CUresult status =
-        ENTER(NEEDS_CONTEXT) ?: read_file(path, &image) ?: wait_until_idle() ?: load_module(module, image.data, NULL);
+        ENTER(NEEDS_CONTEXT) ?: read_file(path, &image) ?: wait_until_idle() ?: load_module(module, image.data, NULL, NO_JIT);
 
     buffer_free(&image);
     return driver_leave(status);
@@ -101,27 +104,30 @@ CUresult cuModuleLoad(CUmodule *module, const char *path)
 
 CUresult cuModuleLoadData(CUmodule *module, const void *image)
 {
-    return driver_leave(ENTER(NEEDS_CONTEXT) ?: wait_until_idle() ?: load_module(module, image, NULL));
+    return driver_leave(ENTER(NEEDS_CONTEXT) ?: wait_until_idle() ?: load_module(module, image, NULL, NO_JIT));
 }
 
 CUresult cuModuleLoadFatBinary(CUmodule *module, const void *image)
 {
-    return driver_leave(ENTER(NEEDS_CONTEXT) ?: wait_until_idle() ?: load_module(module, image, NULL));
+    return driver_leave(ENTER(NEEDS_CONTEXT) ?: wait_until_idle() ?: load_module(module, image, NULL, NO_JIT));
 }
 
 CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count,
                             CUjit_option *options, void **values)
 {
-    (void)count, (void)options, (void)values;
-    return driver_leave(ENTER(NEEDS_CONTEXT) ?: wait_until_idle() ?: load_module(module, image, NULL));
+    struct jit jit = {count, options, values};
+
+    return driver_leave(ENTER(NEEDS_CONTEXT) ?: wait_until_idle() ?: load_module(module, image, NULL, jit));
 }
 
 CUresult cuLibraryLoadData(CUlibrary *library, const void *image, CUjit_option *jit_options,
                            void **jit_values, unsigned jit_count, CUlibraryOption *options,
                            void **values, unsigned count)
 {
-    (void)jit_options, (void)jit_values, (void)jit_count, (void)options, (void)values, (void)count;
-    return driver_leave(ENTER(NEEDS_INIT) ?: load_library(library, image));
+    struct jit jit = {jit_count, jit_options, jit_values};
+
+    (void)options, (void)values, (void)count;
+    return driver_leave(ENTER(NEEDS_INIT) ?: load_library(library, image, jit));
 }
 
 CUresult cuLibraryLoadFromFile(CUlibrary *library, const char *path, CUjit_option *jit_options,
@@ -130,9 +136,9 @@ CUresult cuLibraryLoadFromFile(CUlibrary *library, const char *path, CUjit_optio
 {
     struct buffer image = {0};
     CUresult status =
-        ENTER(NEEDS_INIT) ?: read_file(path, &image) ?: load_library(library, image.data);
+        ENTER(NEEDS_INIT) ?: read_file(path, &image) ?: load_library(library, image.data, (struct jit){jit_count, jit_options, jit_values});
 
-    (void)jit_options, (void)jit_values, (void)jit_count, (void)options, (void)values, (void)count;
+    (void)options, (void)values, (void)count;
     buffer_free(&image);
     return driver_leave(status);
 }
@@ -185,7 +191,7 @@ static CUresult instantiate(CUlibrary library, CUmodule *module)
     if (status)
         return status;
     *module = handle_find(HANDLE_MODULE, is_current_instance, library);
-    return *module ? CUDA_SUCCESS : load_module(module, NULL, library);
+    return *module ? CUDA_SUCCESS : load_module(module, NULL, library, NO_JIT);
 }
 
 CUresult cuLibraryGetModule(CUmodule *module, CUlibrary library)
@@ -193,9 +199,14 @@ CUresult cuLibraryGetModule(CUmodule *module, CUlibrary library)
     return driver_leave(ENTER(NEEDS_CONTEXT) ?: instantiate(library, module));
 }
 
+static const struct program *program_of(CUmodule module)
+{
+    return module->library ? &module->library->program : &module->program;
+}
+
 static CUresult get_global(CUdeviceptr *address, size_t *size, CUmodule module, const char *name)
 {
-    const struct program *program = module->library ? &module->library->program : &module->program;
+    const struct program *program = program_of(module);
     void *global = sim_global(module->code, name, size);
 
     if (!global || (program->has_cubin && set_find(&program->symbols, span_of_string(name)) < 0))
@@ -288,11 +299,15 @@ CUresult cuKernelGetFunction(CUfunction *function, CUkernel kernel)
     return driver_leave(ENTER(NEEDS_CONTEXT) ?: check(kernel, HANDLE_KERNEL) ?: bind(function));
 }
 
-/* Every kernel fits: only a real device can tell how many registers one takes. */
-static CUresult get_attribute(int *value, CUfunction_attribute attribute)
+static CUresult get_attribute(int *value, CUfunction_attribute attribute, CUfunction function)
 {
+    void *owner = function->handle.owner;
+    const struct program *program =
+        handle_is(owner, HANDLE_LIBRARY) ? &((CUlibrary)owner)->program : program_of(owner);
+
     *value = attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? 1024 : 0;
-    *value = attribute == CU_FUNC_ATTRIBUTE_NUM_REGS ? 32 : *value;
+    *value = attribute == CU_FUNC_ATTRIBUTE_NUM_REGS ? compiler_registers(program, function->name)
+                                                     : *value;
     return CUDA_SUCCESS;
 }
 
@@ -300,12 +315,12 @@ CUresult cuKernelGetAttribute(int *value, CUfunction_attribute attribute, CUkern
                               CUdevice device)
 {
     return driver_leave(ENTER(NEEDS_INIT) ?: check(kernel, HANDLE_KERNEL)
-                            ?: driver_check_device(device) ?: get_attribute(value, attribute));
+                            ?: driver_check_device(device) ?: get_attribute(value, attribute, (CUfunction)kernel));
 }
 
 CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfunction function)
 {
-    return driver_leave(ENTER(NEEDS_CONTEXT) ?: bind(&function) ?: get_attribute(value, attribute));
+    return driver_leave(ENTER(NEEDS_CONTEXT) ?: bind(&function) ?: get_attribute(value, attribute, function));
 }
 
 /* Arguments may come packed in one buffer. Only scalars, aligned to their size, are understood. */
@@ -341,6 +356,8 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
         status = CUDA_ERROR_INVALID_HANDLE;
     if (!status && (!threads || threads > 1024 || !grid_x || !grid_y || !grid_z))
         status = CUDA_ERROR_INVALID_VALUE;
+    if (!status)
+        compiler_note_launch(program_of(function->handle.owner));
     if (!status && extra) {
         status = split_arguments(function->code, extra, split, COUNT_OF(split));
         launch.arguments = split;

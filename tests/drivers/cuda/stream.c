@@ -165,6 +165,16 @@ CUresult cuStreamDestroy_v2(CUstream stream)
     return driver_leave(ENTER(NEEDS_INIT) ?: destroy(stream, HANDLE_STREAM));
 }
 
+CUresult cuStreamGetCtx(CUstream stream, CUcontext *context)
+{
+    CUresult status =
+        is_created(stream) ? ENTER(NEEDS_INIT) ?: check_created(stream) : ENTER(NEEDS_CONTEXT);
+
+    if (!status)
+        *context = is_created(stream) ? stream->queue.context : context_current();
+    return driver_leave(status);
+}
+
 CUresult cuStreamSynchronize(CUstream stream)
 {
     return driver_leave(ENTER(NEEDS_CONTEXT | NEEDS_NO_CAPTURE) ?: work_wait(stream));
@@ -298,6 +308,19 @@ CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph)
 CUresult cuStreamEndCapture_ptsz(CUstream stream, CUgraph *graph)
 {
     return driver_leave(ENTER(NEEDS_CONTEXT) ?: end_capture(stream, graph));
+}
+
+CUresult cuStreamBeginCaptureToCig(CUstream stream, void *parameters)
+{
+    (void)parameters;
+    return driver_leave(ENTER(NEEDS_CONTEXT)
+                            ?: begin_capture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+}
+
+/* The captured work would go to a graphics API, so it never runs. */
+CUresult cuStreamEndCaptureToCig(CUstream stream)
+{
+    return driver_leave(ENTER(NEEDS_CONTEXT) ?: end_capture(stream, &(CUgraph){NULL}));
 }
 
 CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph graph,

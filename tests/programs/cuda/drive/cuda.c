@@ -37,7 +37,7 @@ static void *reach(void *linked, const char *symbol)
         return dlsym(library, symbol);
     snprintf(name, sizeof(name), "%.*s", (int)strcspn(symbol, "_"), symbol);
     /* The version that gives the forms declared here. */
-    int version = strcmp(name, "cuCtxCreate") == 0 ? 11030 : 12000;
+    int version = strcmp(name, "cuCtxCreate") == 0 ? 11030 : 12040;
 
     if (strcmp(route, "proc1") == 0) {
         cuGetProcAddress(name, &found, version, 0);
@@ -122,6 +122,38 @@ STEP(reset)
     return REACH(cuDevicePrimaryCtxReset)(number(value));
 }
 
+#if CUDA_VERSION >= 12040
+/* The stand-in has no resources to describe. */
+STEP(green)
+{
+    __typeof__(&cuDeviceGetDevResource) ask = dlsym(RTLD_DEFAULT, "cuDeviceGetDevResource");
+    __typeof__(&cuDevResourceGenerateDesc) describe =
+        dlsym(RTLD_DEFAULT, "cuDevResourceGenerateDesc");
+    CUdevResourceDesc description = NULL;
+    CUdevResource all;
+    CUresult status = ask ? ask(0, &all, CU_DEV_RESOURCE_TYPE_SM) ?: describe(&description, &all, 1)
+                          : CUDA_SUCCESS;
+
+    return (int)(status ?: cuGreenCtxCreate(&state->green, description, 0, CU_GREEN_CTX_DEFAULT_STREAM)
+                     ?: cuCtxFromGreenCtx(&state->context, state->green) ?: cuCtxSetCurrent(state->context));
+}
+
+STEP(destroy_green)
+{
+    return (int)(cuCtxSetCurrent(NULL) ?: REACH(cuGreenCtxDestroy)(state->green));
+}
+#else
+STEP(green)
+{
+    return ENOSYS;
+}
+
+STEP(destroy_green)
+{
+    return ENOSYS;
+}
+#endif
+
 STEP(current)
 {
     CUcontext current = NULL;
@@ -174,12 +206,38 @@ static int load_bytes(struct state *state, const char *path, char how)
     if (how == 'm')
         status = REACH(cuModuleLoadData)(&image->module, bytes);
     else if (how == 'x')
-        status = REACH(cuModuleLoadDataEx)(&image->module, bytes, 0, NULL, NULL);
+        status = REACH(cuModuleLoadDataEx)(&image->module, bytes, state->jit_value != NULL,
+                                           &state->jit_option, &state->jit_value);
     else if (how == 'f')
         status = REACH(cuModuleLoadFatBinary)(&image->module, bytes);
     else if (how == 'l')
         status = REACH(cuLibraryLoadData)(&image->library, bytes, NULL, NULL, 0, NULL, NULL, 0);
     munmap(area, room + page);
+    return status;
+}
+
+STEP(max_registers)
+{
+    state->jit_option = CU_JIT_MAX_REGISTERS;
+    state->jit_value = (void *)(size_t)number(value);
+    return 0;
+}
+
+STEP(block_threads)
+{
+    state->jit_option = CU_JIT_THREADS_PER_BLOCK;
+    state->jit_value = (void *)(size_t)number(value);
+    return 0;
+}
+
+STEP(registers)
+{
+    CUfunction function = NULL;
+    int registers = 0;
+    CUresult status = cuModuleGetFunction(&function, state->images[state->image].module, value)
+                          ?: cuFuncGetAttribute(&registers, CU_FUNC_ATTRIBUTE_NUM_REGS, function);
+
+    say("%d\n", registers);
     return status;
 }
 
@@ -311,6 +369,29 @@ STEP(end_capture)
     return REACH(cuStreamEndCapture)(state->stream, &state->graph);
 }
 
+STEP(destroy_stream)
+{
+    CUstream stream = state->stream;
+
+    state->stream = NULL;
+    return REACH(cuStreamDestroy)(stream);
+}
+
+/* Of CUDA 13.2, whose headers these programs may not have. */
+STEP(capture_cig)
+{
+    CUresult (*begin)(CUstream, void *) = dlsym(RTLD_DEFAULT, "cuStreamBeginCaptureToCig");
+
+    return begin(state->stream, NULL);
+}
+
+STEP(end_capture_cig)
+{
+    CUresult (*end)(CUstream) = dlsym(RTLD_DEFAULT, "cuStreamEndCaptureToCig");
+
+    return end(state->stream);
+}
+
 STEP(replay)
 {
     CUgraphExec executable = NULL;
@@ -320,15 +401,45 @@ STEP(replay)
 }
 
 const struct step cuda_steps[] = {
-    ENTRY(route),         ENTRY(init),    ENTRY(create),
-    ENTRY(retain),        ENTRY(context), ENTRY(destroy),
-    ENTRY(attach),        ENTRY(detach),  ENTRY(release),
-    ENTRY(reset),         ENTRY(current), ENTRY(active),
-    ENTRY(image),         ENTRY(module),  ENTRY(module_ex),
-    ENTRY(module_fatbin), ENTRY(library), ENTRY(module_file),
-    ENTRY(library_file),  ENTRY(unload),  ENTRY(launch),
-    ENTRY(linger),        ENTRY(crash),   ENTRY(sync),
-    ENTRY(query),         ENTRY(find),    ENTRY(sum),
-    ENTRY(copy_too_much), ENTRY(stream),  ENTRY(capture),
-    ENTRY(end_capture),   ENTRY(replay),  {0},
+    ENTRY(route),
+    ENTRY(init),
+    ENTRY(create),
+    ENTRY(retain),
+    ENTRY(context),
+    ENTRY(destroy),
+    ENTRY(attach),
+    ENTRY(detach),
+    ENTRY(release),
+    ENTRY(reset),
+    ENTRY(current),
+    ENTRY(active),
+    ENTRY(image),
+    ENTRY(module),
+    ENTRY(module_ex),
+    ENTRY(module_fatbin),
+    ENTRY(library),
+    ENTRY(module_file),
+    ENTRY(library_file),
+    ENTRY(unload),
+    ENTRY(launch),
+    ENTRY(linger),
+    ENTRY(crash),
+    ENTRY(sync),
+    ENTRY(query),
+    ENTRY(find),
+    ENTRY(sum),
+    ENTRY(copy_too_much),
+    ENTRY(stream),
+    ENTRY(capture),
+    ENTRY(end_capture),
+    ENTRY(replay),
+    ENTRY(green),
+    ENTRY(destroy_green),
+    ENTRY(max_registers),
+    ENTRY(block_threads),
+    ENTRY(registers),
+    ENTRY(destroy_stream),
+    ENTRY(capture_cig),
+    ENTRY(end_capture_cig),
+    {0},
 };

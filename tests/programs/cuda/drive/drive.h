@@ -22,6 +22,9 @@ struct state {
     int image;
     CUstream stream;
     CUgraph graph;
+    struct CUgreenCtx_st *green;
+    CUjit_option jit_option; /* For module_ex, if it has a value. */
+    void *jit_value;
 };
 
 struct step {

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -40,6 +41,46 @@ STEP(exec)
 {
     execl("/bin/sh", "sh", "-c", value, NULL);
     return errno;
+}
+
+/* By the function of that name, a shell that exits with $STATUS, which is 4 if it is passed none.
+ */
+STEP(exec_by)
+{
+    char *const words[] = {"sh", "-c", "exit ${STATUS:-4}", NULL}, *const five[] = {"STATUS=5",
+                                                                                    NULL};
+
+    if (strcmp(value, "execle") == 0)
+        execle("/bin/sh", words[0], words[1], words[2], NULL, five);
+    else if (strcmp(value, "execlp") == 0)
+        execlp("sh", words[0], words[1], words[2], NULL);
+    else if (strcmp(value, "execv") == 0)
+        execv("/bin/sh", words);
+    else if (strcmp(value, "execve") == 0)
+        execve("/bin/sh", words, five);
+    else if (strcmp(value, "execvp") == 0)
+        execvp("sh", words);
+    else if (strcmp(value, "execvpe") == 0)
+        execvpe("sh", words, five);
+    else if (strcmp(value, "fexecve") == 0)
+        fexecve(open("/bin/sh", O_RDONLY), words, five);
+    return errno;
+}
+
+STEP(failed_exec)
+{
+    return execl("/no/such/program", "program", NULL) != -1 || errno != ENOENT;
+}
+
+static void exit_at_once(int number)
+{
+    _Exit(number);
+}
+
+/* Has that signal call _Exit, with its number as the status. */
+STEP(handle)
+{
+    return signal(number(value), exit_at_once) == SIG_ERR;
 }
 
 STEP(system)
@@ -142,11 +183,9 @@ STEP(dump)
 }
 
 const struct step process_steps[] = {
-    ENTRY(region),   ENTRY(dump),       ENTRY(exit),
-    ENTRY(_exit),    ENTRY(quick_exit), ENTRY(pthread_exit),
-    ENTRY(raise),    ENTRY(exec),       ENTRY(system),
-    ENTRY(vfork),    ENTRY(wait),       ENTRY(sleep),
-    ENTRY(await),    ENTRY(say),        ENTRY(chdir),
-    ENTRY(clearenv), ENTRY(close),      ENTRY(open),
-    ENTRY(usage),    ENTRY(atexit),     {0},
+    ENTRY(region),       ENTRY(dump),        ENTRY(exit),   ENTRY(_exit),  ENTRY(quick_exit),
+    ENTRY(pthread_exit), ENTRY(raise),       ENTRY(exec),   ENTRY(system), ENTRY(vfork),
+    ENTRY(wait),         ENTRY(sleep),       ENTRY(await),  ENTRY(say),    ENTRY(chdir),
+    ENTRY(clearenv),     ENTRY(close),       ENTRY(open),   ENTRY(usage),  ENTRY(atexit),
+    ENTRY(exec_by),      ENTRY(failed_exec), ENTRY(handle), {0},
 };

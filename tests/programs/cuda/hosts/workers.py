@@ -1,8 +1,13 @@
-"""Usage: workers.py START-METHOD IMAGE. Three workers each launch the kernel "work" once."""
+"""Usage: workers.py START-METHOD IMAGE [terminate]. Three workers each launch "work" once.
+
+With "terminate" they then wait, and are ended as a pool ends its workers.
+"""
 
 import ctypes
 import multiprocessing
+import signal
 import sys
+import time
 
 
 def launch(path):
@@ -19,11 +24,24 @@ def launch(path):
     assert not driver.cuCtxSynchronize()
 
 
+def launch_and_wait(path, done):
+    launch(path)
+    assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+    done.send(True)
+    time.sleep(100)
+
+
 if __name__ == "__main__":
     starter = multiprocessing.get_context(sys.argv[1])
-    workers = [starter.Process(target=launch, args=(sys.argv[2],)) for _ in range(3)]
+    reports, done = starter.Pipe(duplex=False)
+    terminate = len(sys.argv) > 3
+    target, arguments = (launch_and_wait, [done]) if terminate else (launch, [])
+    workers = [starter.Process(target=target, args=[sys.argv[2], *arguments]) for _ in range(3)]
     for worker in workers:
         worker.start()
+        if terminate:
+            reports.recv()
+            worker.terminate()
     for worker in workers:
         worker.join()
     print([worker.exitcode for worker in workers])
