@@ -24,40 +24,73 @@ AC_CHECK_HEADER([lz4.h], [], [AC_MSG_ERROR([LZ4's headers are missing (Debian: l
 AC_SEARCH_LIBS([dlopen], [dl])
 AC_SEARCH_LIBS([pthread_create], [pthread])
 
-dnl GPUPROF_FIND_HEADER(NAME, option, header, prefixes, description)
-dnl Sets NAME_PREFIX, NAME_CPPFLAGS, have_option, and HAVE_NAME for both make and C.
-AC_DEFUN([GPUPROF_FIND_HEADER], [
-  AC_ARG_WITH([$2], [AS_HELP_STRING([--with-$2=PREFIX], [$5 @<:@default: search@:>@])],
+dnl GPUPROF_FIND_HEADERS(NAME, option, headers, version, oldest, prefixes, description)
+dnl Takes the first prefix whose headers compile, and make the expression `version` at least `oldest`.
+dnl Sets NAME_PREFIX, NAME_CPPFLAGS, have_option, about_option, and HAVE_NAME for both make and C.
+AC_DEFUN([GPUPROF_FIND_HEADERS], [
+  AC_ARG_WITH([$2], [AS_HELP_STRING([--with-$2=PREFIX], [the headers of $7 @<:@default: search@:>@])],
               [], [with_$2=check])
-  AC_MSG_CHECKING([for $3])
-  AS_CASE([$with_$2], [no], [set x], [yes|check], [set x $4], [set x "$with_$2"])
+  AC_MSG_CHECKING([for $7])
+  AS_CASE([$with_$2], [no], [set x], [yes|check], [set x $6], [set x "$with_$2"])
   shift
-  have_$2=no
+  have_$2=no gpuprof_why= gpuprof_cppflags=$CPPFLAGS
   for gpuprof_prefix; do
-    if test -n "$gpuprof_prefix" && test -f "$gpuprof_prefix/include/$3"; then
-      have_$2=yes
-      $1_PREFIX=$gpuprof_prefix
-      test "$gpuprof_prefix" = /usr || $1_CPPFLAGS="-isystem $gpuprof_prefix/include"
+    test -n "$gpuprof_prefix" && test -f "$gpuprof_prefix/include/m4_car($3)" || continue
+    AS_IF([test "$gpuprof_prefix" = /usr], [gpuprof_flags=],
+          [gpuprof_flags="-isystem $gpuprof_prefix/include"])
+    CPPFLAGS="$gpuprof_cppflags $gpuprof_flags"
+    AC_COMPUTE_INT([gpuprof_version], [$4], m4_foreach([header], [$3], [[[#]include <]header[>
+]]), [gpuprof_version=])
+    if test -z "$gpuprof_version"; then
+      : "${gpuprof_why:=the headers in $gpuprof_prefix do not compile}"
+    elif test "$gpuprof_version" -lt $5; then
+      : "${gpuprof_why:=$gpuprof_prefix is too old, with $4 $gpuprof_version}"
+    else
+      have_$2=yes $1_PREFIX=$gpuprof_prefix $1_CPPFLAGS=$gpuprof_flags
       break
     fi
   done
+  CPPFLAGS=$gpuprof_cppflags
+  : "${gpuprof_why:=include/m4_car($3) was not found}"
   AC_MSG_RESULT([${$1_PREFIX:-no}])
   AS_CASE([$have_$2,$with_$2],
-          [yes,*], [AC_DEFINE([HAVE_$1], [1], [Whether $3 was found.])],
-          [no,no|no,check], [],
-          [AC_MSG_ERROR([--with-$2 was given, but include/$3 was not found])])
+          [yes,*], [about_$2=$$1_PREFIX
+                    AC_DEFINE([HAVE_$1], [1], [Whether $7 was found.])],
+          [no,no], [about_$2="(--without-$2)"],
+          [no,check], [about_$2="($gpuprof_why: give --with-$2 the prefix of $7)"],
+          [AC_MSG_ERROR([--with-$2 needs $7, but $gpuprof_why])])
+  AC_SUBST([have_$2])
   AC_SUBST([$1_PREFIX])
   AC_SUBST([$1_CPPFLAGS])
   AM_CONDITIONAL([HAVE_$1], [test "$have_$2" = yes])
 ])
 
-GPUPROF_FIND_HEADER([CUDA], [cuda], [cuda.h],
-  ["$CUDA_HOME" "$CUDA_PATH" /usr/local/cuda /opt/cuda /usr], [CUDA toolkit, 12.0 or later])
-GPUPROF_FIND_HEADER([HSA], [hsa], [hsa/hsa.h],
-  ["$ROCM_PATH" /opt/rocm /usr], [ROCr, the HSA runtime])
-GPUPROF_FIND_HEADER([LLVM], [llvm], [llvm-c/Core.h],
-  [/usr/lib/llvm-22 /usr/lib/llvm-23 "`llvm-config --prefix 2>/dev/null`" /usr],
-  [LLVM 19 or later, whose C headers gpuprof-cc needs])
+dnl GPUPROF_VARIABLE(NAME, description): remembered for later runs of configure, but kept out of the
+dnl Makefile, where it would hide the environment's value from the tests.
+AC_DEFUN([GPUPROF_VARIABLE], [AC_ARG_VAR([$1], [$2])AM_SUBST_NOTMAKE([$1])])
+
+GPUPROF_VARIABLE([CUDA_HOME], [where to look first for the CUDA toolkit])
+GPUPROF_FIND_HEADERS([CUDA], [cuda], [cuda.h], [CUDA_VERSION], [12000],
+  ["$CUDA_HOME" "$CUDA_PATH" /usr/local/cuda /opt/cuda /usr], [CUDA 12.0 or later])
+
+GPUPROF_VARIABLE([ROCM_PATH], [where to look first for ROCm])
+GPUPROF_FIND_HEADERS([HSA], [hsa], [hsa/hsa.h, hsa/hsa_ven_amd_loader.h], [HSA_VERSION_1_0], [1],
+  ["$ROCM_PATH" /opt/rocm /usr], [ROCm's HSA runtime])
+
+dnl The C API is stable, so the headers of any of these releases serve every clang.
+llvm_prefixes=
+for release in 22 23 21 20 19; do
+  llvm_prefixes="$llvm_prefixes `llvm-config-$release --prefix 2>/dev/null`"
+  llvm_prefixes="$llvm_prefixes /usr/lib/llvm-$release /usr/lib64/llvm$release"
+done
+GPUPROF_FIND_HEADERS([LLVM], [llvm], [llvm-c/Core.h, llvm/Config/llvm-config.h],
+  [LLVM_VERSION_MAJOR], [19], [$llvm_prefixes "`llvm-config --prefix 2>/dev/null`" /usr],
+  [LLVM 19 or later])
+
+GPUPROF_VARIABLE([GPUPROF_TEST_CLANG23], [for the tests, the prefix of clang 23])
+GPUPROF_VARIABLE([GPUPROF_TEST_CUDA12], [for the tests, the prefix of CUDA 12's ptxas])
+GPUPROF_VARIABLE([GPUPROF_TEST_OPENMP19], [for the tests, where Debian's libomp-19-dev is unpacked])
+GPUPROF_VARIABLE([GPUPROF_TEST_ROCM6], [for the tests, the prefix of ROCm 6])
 
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
@@ -67,15 +100,15 @@ WARN_CFLAGS="-Wall -Wextra -Wshadow -Wmissing-prototypes -Wvla"
 AS_IF([test "$enable_werror" = yes], [WARN_CFLAGS="$WARN_CFLAGS -Werror"])
 AC_SUBST([WARN_CFLAGS])
 
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([Makefile tests/config.sh:tests/lib/config.sh.in])
 AC_OUTPUT
 
 AC_MSG_RESULT([
   gpuprof $VERSION
 
   prefix:               $prefix
-  CUDA back end:        $have_cuda ${CUDA_PREFIX:-(cuda.h not found: see --with-cuda)}
-  HSA back end:         $have_hsa ${HSA_PREFIX:-(hsa/hsa.h not found: see --with-hsa)}
-  gpuprof-cc:           $have_llvm ${LLVM_PREFIX:-(llvm-c/Core.h not found: see --with-llvm)}
+  CUDA back end:        $have_cuda $about_cuda
+  HSA back end:         $have_hsa $about_hsa
+  gpuprof-cc:           $have_llvm $about_llvm
   unit tests (Check):   $have_check
 ])

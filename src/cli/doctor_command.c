@@ -22,6 +22,9 @@
 #ifndef HAVE_HSA
 #define HAVE_HSA 0
 #endif
+#ifndef HAVE_LLVM
+#define HAVE_LLVM 0
+#endif
 
 /* Small compilations that need no vendor's headers. */
 static const struct trial {
@@ -195,10 +198,12 @@ int doctor_main(int argc, char **argv)
     puts(PACKAGE_STRING);
     doctor_say_in_child(check_library, "libgpuprof.so");
     find_sibling("gpuprof-exec", "install gpuprof again", &exec);
-    has_launcher = find_sibling("gpuprof-cc",
-                                "configure gpuprof with --with-llvm=PREFIX (Debian: "
-                                "llvm-22-dev) and install it again",
-                                &launcher);
+    has_launcher = HAVE_LLVM && find_sibling("gpuprof-cc", "install gpuprof again", &launcher);
+    if (!HAVE_LLVM)
+        doctor_say(VERDICT_ABSENT,
+                   "configure gpuprof with --with-llvm=PREFIX (Debian: llvm-22-dev); "
+                   "gpuprof-exec --instrument does without it",
+                   "gpuprof-cc: not built");
     check_back_end("CUDA", HAVE_CUDA, "configure gpuprof with --with-cuda=PREFIX");
     check_back_end("HSA", HAVE_HSA, "configure gpuprof with --with-hsa=PREFIX");
     check_back_end("OpenMP CPU device", true, NULL);
