@@ -1,4 +1,6 @@
 EXTRA_DIST += \
+	.ci/bare-debian \
+	.ci/old-cluster \
 	.ci/run \
 	scripts/check \
 	scripts/cmake \
@@ -8,9 +10,11 @@ EXTRA_DIST += \
 	scripts/example \
 	scripts/gpuprof-exec \
 	scripts/lint \
+	scripts/missing.sh \
 	scripts/options.awk \
 	scripts/packages \
-	scripts/sanitize
+	scripts/sanitize \
+	scripts/toolchains.sh
 
 cmakedir = $(datadir)/cmake/gpuprof
 completiondir = $(datadir)/bash-completion/completions

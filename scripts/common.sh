@@ -1,7 +1,8 @@
 # shellcheck shell=sh
-# What scripts/check, scripts/demo, scripts/lint and .ci/run share. They set $top, the source tree.
+# What the scripts here and in .ci share. They set $top, the source tree.
 
-: "${top:?}"
+# shellcheck source=scripts/missing.sh
+. "${top:?}/scripts/missing.sh"
 jobs=$(nproc)
 
 say() {
@@ -20,23 +21,30 @@ quietly() {
     die "failed: $*"
 }
 
+require_programs() {
+    missing=$(missing_programs "$@")
+    [ -z "$missing" ] || die "not installed: $missing"
+}
+
 as_root() {
     if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
 }
 
-# Installs those of the Debian packages named on standard input that are missing.
+# Installs the missing Debian packages among the first words of the lines on standard input.
 install_packages() {
     if ! command -v apt-get >/dev/null; then
         say "not a Debian system: assuming that what scripts/packages lists is installed"
         return
     fi
     set --
-    while read -r package; do
+    while read -r package _; do
         case $package in '' | '#'*) continue ;; esac
         dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
             set -- "$@" "$package"
     done
     [ $# -gt 0 ] || return 0
+    [ "$(id -u)" = 0 ] || command -v sudo >/dev/null ||
+        die "there is no sudo here, so run this as root first: apt-get install $*"
     say "installing $*"
     as_root apt-get -qq -o DPkg::Lock::Timeout=300 update || say "going on with the old package lists"
     quietly as_root env DEBIAN_FRONTEND=noninteractive \
@@ -46,7 +54,11 @@ install_packages() {
 # build_in FOLDER [CONFIGURE-OPTION]...: configures and builds there, and stays there.
 build_in() {
     say "building in $1"
-    [ -x "$top/configure" ] || quietly autoreconf -i "$top"
+    require_programs make
+    if [ ! -x "$top/configure" ]; then
+        require_programs autoreconf automake libtoolize pkg-config
+        quietly autoreconf -i "$top"
+    fi
     { mkdir -p "$1" && cd "$1"; } || die "cannot create $1"
     shift
     quietly "$top/configure" "$@"

@@ -1,6 +1,6 @@
-# Shell tests find the build and the toolkit through these.
-AM_TESTS_ENVIRONMENT += GPUPROF_TEST_BUILD='$(abs_top_builddir)' GPUPROF_TEST_CUDA='$(CUDA_PREFIX)'; \
-	export GPUPROF_TEST_BUILD GPUPROF_TEST_CUDA;
+# Every test is always in TESTS. One that cannot run in this build skips, and says how to mend that.
+AM_TESTS_ENVIRONMENT += GPUPROF_TEST_BUILD='$(abs_top_builddir)'; export GPUPROF_TEST_BUILD;
+check_DATA = tests/config.sh
 EXTRA_DIST += tests/bench tests/lib tests/pack tests/run-pack
 
 check_PROGRAMS += tests/tools/profdump
@@ -19,3 +19,4 @@ include tests/offload/Makefile.am
 include tests/compiler/Makefile.am
 include tests/counts/Makefile.am
 include tests/instrument/Makefile.am
+include tests/release/Makefile.am

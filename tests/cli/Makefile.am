@@ -1,34 +1,25 @@
 EXTRA_DIST += tests/cli/bench-report.sh tests/cli/common.sh tests/programs/cli
-EXTRA_DIST += $(CLI_TESTS) $(CLI_CUDA_TESTS)
+EXTRA_DIST += $(CLI_TESTS)
 TESTS += $(CLI_TESTS)
 
 CLI_TESTS = \
-	tests/cli/exec.sh \
-	tests/cli/install.sh \
-	tests/cli/manual.sh \
-	tests/cli/merge.sh \
-	tests/cli/report-input.sh \
-	tests/cli/report.sh
-
-CLI_CUDA_TESTS = \
 	tests/cli/cmake-device.sh \
 	tests/cli/cmake.sh \
+	tests/cli/configure.sh \
 	tests/cli/demo.sh \
 	tests/cli/doctor.sh \
+	tests/cli/exec.sh \
 	tests/cli/inspect.sh \
+	tests/cli/install.sh \
 	tests/cli/instrumented.sh \
 	tests/cli/make.sh \
+	tests/cli/manual.sh \
+	tests/cli/merge.sh \
+	tests/cli/offload.sh \
 	tests/cli/pgo.sh \
-	tests/cli/readme.sh
-
-if HAVE_CUDA
-TESTS += $(CLI_CUDA_TESTS)
-endif
-
-EXTRA_DIST += tests/cli/offload.sh
-if HAVE_HSA
-TESTS += tests/cli/offload.sh
-endif
+	tests/cli/readme.sh \
+	tests/cli/report-input.sh \
+	tests/cli/report.sh
 
 check_PROGRAMS += tests/cli/forge
 tests_cli_forge_LDADD = src/libcommon.la

@@ -2,8 +2,8 @@
 # scripts/demo, without a GPU and with one.
 # shellcheck source=tests/cli/common.sh
 . "${0%/*}/common.sh"
-find_clang 22
-export CUDA_HOME="$cuda"
+require_launcher
+require clang-linker-wrapper-22
 
 # The numbers up to 10,000 take 849,666 steps in all.
 expect_demo() {
@@ -19,8 +19,32 @@ run 0 env CUDA_VISIBLE_DEVICES= "$top/scripts/demo" "$build/bin"
 expect_line "$out" "running on OpenMP's CPU device"
 expect_demo cpp
 
-step "with one"
+step "a folder that lacks gpuprof"
+run 1 "$top/scripts/demo" .
+expect_line "$err" "is not the folder of gpuprof's programs"
+
+# All that the script itself runs.
+mkdir "$scratch/bin"
+for tool in dirname nproc sed; do
+    ln -s "$(command -v $tool)" "$scratch/bin"
+done
+
+step "without a GPU, and without LLVM"
+run 1 env PATH="$scratch/bin" CUDA_VISIBLE_DEVICES= "$top/scripts/demo" "$build/bin"
+expect_line "$err" 'demo: not installed: .*clang-linker-wrapper-22 \(Debian: clang-tools-22\)'
+
+can_test "the GPU's branch" require_cuda || exit 0
+export CUDA_HOME="$cuda"
 use_standin
+
+step "with a GPU, and without LLVM"
+run 1 env PATH="$scratch/bin" "$top/scripts/demo" "$build/bin"
+expect_line "$out" 'running on the GPU'
+expect_equal "$(sed 's/.*demo: //' "$err")" "not installed: clang++-22 (Debian: clang-22), \
+llvm-profdata-22 (Debian: llvm-22), llvm-cov-22 (Debian: llvm-22)" "the message"
+expect_files
+
+step "with a GPU"
 run 0 "$top/scripts/demo" "$build/bin"
 expect_line "$out" 'running on the GPU'
 expect_demo cu

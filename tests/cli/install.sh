@@ -2,6 +2,7 @@
 # From the tarball into a prefix with odd characters; then moved, with the sources gone; uninstalled.
 # shellcheck source=tests/cli/common.sh
 . "${0%/*}/common.sh"
+require_launcher
 need sides-coverage
 run_seconds=900
 

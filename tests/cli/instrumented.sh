@@ -2,7 +2,6 @@
 # report and merge on counts from --instrument and --divergence, for a kernel whose answer is known.
 # shellcheck source=tests/cli/common.sh
 . "${0%/*}/common.sh"
-require "$cuda/bin/nvcc"
 use_standin
 
 step "lanes wasted"

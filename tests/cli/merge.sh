@@ -37,9 +37,10 @@ llvm-profdata-22 merge --text "$cache/sides-pgo/device.profraw" -o stock.txt
 expect_same ours.txt stock.txt
 rm -r prof
 forge_device pgo "prof/$profile"
-require clang++-19
 run 0 gpuprof merge prof -o ours
-run 0 clang++-19 -fprofile-use=ours -Wno-backend-plugin -c "$sources/device.cc" -o /dev/null
+if has_clang 19; then
+    run 0 clang++-19 -fprofile-use=ours -Wno-backend-plugin -c "$sources/device.cc" -o /dev/null
+fi
 
 step "the host's value profile survives"
 echo 'void f() {} void (*volatile p)() = f; int main() { for (int i = 0; i < 7; i++) p(); }' >a.cc

@@ -5,18 +5,20 @@
 . "${0%/*}/../lib/offload.sh"
 require cmake
 need hiphost
-
-step "divergence from clang 23's uniform counters"
 use_rocm 5
-hip_cc 23 -O2 $frontend "$cache/hiphost/drive.o" "$hip/work.hip" -pthread -Wl,--allow-shlib-undefined \
-    -L"$(dirname "$(cc -print-file-name=libamdhip64.so)")" -lamdhip64 -o app
-on_amd 0 gpuprof-exec --strict -o prof ./app launch verify
-run 0 gpuprof report prof --divergence
-cat "$out"
-expect_silence
-# 200 of 256 threads are inside the bound: three full waves of 64, and 8. Half of each take a branch.
-expect_line "$out" '^ +8 +200 +4\.0% '
-expect_line "$out" '^ +100 +100 +100\.0% '
+
+if has_clang 23; then
+    step "divergence from clang 23's uniform counters"
+    hip_cc 23 -O2 $frontend "$cache/hiphost/drive.o" "$hip/work.hip" -pthread -Wl,--allow-shlib-undefined \
+        -L"$(dirname "$(cc -print-file-name=libamdhip64.so)")" -lamdhip64 -o app
+    on_amd 0 gpuprof-exec --strict -o prof ./app launch verify
+    run 0 gpuprof report prof --divergence
+    cat "$out"
+    expect_silence
+    # 200 of 256 threads are inside the bound: three full waves of 64, and 8. Half of each take a branch.
+    expect_line "$out" '^ +8 +200 +4\.0% '
+    expect_line "$out" '^ +100 +100 +100\.0% '
+fi
 
 step "OpenMP through the CMake package, whose device code is made at link time"
 cp "$top/scripts/example/collatz.cpp" .

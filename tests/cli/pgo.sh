@@ -19,6 +19,7 @@ expect_weights() {
 
 # Front-end weights are one more than the counts.
 while read -r release generate use extra; do
+    has_clang "$release" || continue
     step "clang $release: $generate, then $use"
     cp "$sources/weights.cu" .
     # shellcheck disable=SC2086 # Several words.

@@ -4,7 +4,6 @@
 # but for lines with "..." in them. app.cu is the demo's example, and nvcc-app is nvcc's build of it.
 # shellcheck source=tests/cli/common.sh
 . "${0%/*}/common.sh"
-require "$cuda/bin/nvcc"
 find_clang 22
 use_standin
 

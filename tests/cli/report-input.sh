@@ -149,9 +149,10 @@ printf '#!/bin/sh\necho LLVM version 14.0.6\n' >bin/llvm-cov
 chmod +x bin/llvm-cov
 run 1 env PATH="$PWD/bin" ROCM_PATH=/nonexistent "$build/bin/gpuprof" report prof
 expect_message 'llvm-cov is of LLVM 14'
-require llvm-cov-19
-run 0 env LLVM_COV=llvm-cov-19 gpuprof report prof -f html -o html -f lcov -o a.info -f text -o a.txt
-expect_lines a.info 0 1 "$sources/shared.h"
+if can_test "a report by LLVM 19" require llvm-cov-19; then
+    run 0 env LLVM_COV=llvm-cov-19 gpuprof report prof -f html -o html -f lcov -o a.info -f text -o a.txt
+    expect_lines a.info 0 1 "$sources/shared.h"
+fi
 
 step "bad usage"
 while read -r arguments; do

@@ -6,6 +6,4 @@ COMPILER_TESTS = \
 	tests/compiler/flags.sh \
 	tests/compiler/llvm-tools.sh
 
-if HAVE_CUDA
 TESTS += $(COMPILER_TESTS)
-endif

@@ -10,6 +10,7 @@ export TMPDIR="$scratch/temporary"
 mkdir "$TMPDIR"
 
 for version in 22 23; do
+    has_clang $version || continue
     step "clang $version: several architectures, each of which runs"
     cuda_cc $version $flags --offload-arch=sm_75 --offload-arch=sm_80 "$programs/tiny.cu" $cudart -o app
     for sm in 75 80 86 90; do

@@ -38,6 +38,7 @@ same() {
 }
 
 for version in 22 23; do
+    has_clang $version || continue
     step "clang $version"
     find_clang $version
     same 0 -c -Wall

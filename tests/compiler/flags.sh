@@ -16,6 +16,7 @@ tiny() {
 }
 
 for version in 22 23; do
+    has_clang $version || continue
     raw=$((version - 12))
     tiny -fprofile-instr-generate
     expect_files default.profraw "$profile"

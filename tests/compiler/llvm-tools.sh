@@ -4,7 +4,7 @@
 # shellcheck source=tests/lib/cuda.sh
 . "${0%/*}/../lib/cuda.sh"
 require llvm-profdata-22 llvm-cov-22
-need drive counts-flow-22-mcdc-O1 counts-flow-22-ir-O2 counts-flow-23-mcdc-O3
+need drive counts-flow-22-mcdc-O1 counts-flow-22-ir-O2
 use_standin
 export GPUPROF_FILE=default.profraw
 
@@ -15,6 +15,8 @@ lcov_line() {
 }
 
 for built in 22-mcdc-O1 23-mcdc-O3; do
+    has_clang "${built%%-*}" || continue
+    need counts-flow-$built
     step "llvm-cov with the mapping of $built"
     profiled 0 GPUPROF_RAW_VERSION=10 "$cache/counts-flow-$built/app"
     run 0 llvm-profdata-22 merge "$profile" -o merged
@@ -48,6 +50,7 @@ expect_line flow.ll '"function_entry_count", i64 126'
 expect_line flow.ll '"branch_weights"'
 
 for version in 22 23; do
+    has_clang $version || continue
     step "clang $version's own runtime reads the file"
     cuda_cc $version -O1 $coverage -fcoverage-mcdc --cuda-device-only -S "$programs/merge.cu" -o merge.ptx
     "$clang" -x c++ $coverage -fcoverage-mcdc "$programs/merge.cu" -o merge

@@ -7,6 +7,4 @@ COUNT_TESTS = \
 	tests/counts/long.sh \
 	tests/counts/thrust.sh
 
-if HAVE_CUDA
 TESTS += $(COUNT_TESTS)
-endif

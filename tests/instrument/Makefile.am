@@ -9,9 +9,7 @@ INSTRUMENT_TESTS = \
 	tests/instrument/python.sh \
 	tests/instrument/refusals.sh
 
-if HAVE_CUDA
 TESTS += $(INSTRUMENT_TESTS)
-endif
 
 check_PROGRAMS += tests/tools/linedump
 tests_tools_linedump_SOURCES = tests/tools/linedump.c tests/tools/mapped.c tests/tools/mapped.h

@@ -3,7 +3,7 @@
 # shellcheck source=tests/lib/instrument.sh
 . "${0%/*}/../lib/instrument.sh"
 use_gpu
-python3 -c 'import cupy, torch, triton' 2>/dev/null || skip "CuPy, PyTorch or Triton is not installed"
+python3 -c 'import cupy, torch, triton' 2>/dev/null || skip "install CuPy, PyTorch and Triton for python3"
 export CUPY_CACHE_DIR="$scratch/caches/cupy" TRITON_CACHE_DIR="$scratch/caches/triton"
 
 # The first run compiles, and the second finds in the cache what a plain run left.

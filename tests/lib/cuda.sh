@@ -19,15 +19,14 @@ profiler_lock=${TMPDIR:-/tmp}/gpuprof-ncu.lock
 # find_clang 22|23: sets $clang, and in $clang_flags what it needs for CUDA. The fat binaries have
 # PTX, since that is what the stand-in runs.
 find_clang() {
+    require_cuda
+    require_launcher
+    require_clang "$1"
     clang_flags="--cuda-path=$cuda -Wno-unknown-cuda-version --start-no-unused-arguments"
     clang_flags="$clang_flags --cuda-include-ptx=all --end-no-unused-arguments"
     if [ "$1" = 23 ] && [ -n "${GPUPROF_TEST_CLANG23:-}" ]; then
-        clang=$GPUPROF_TEST_CLANG23/bin/clang++
         clang_flags="$clang_flags --no-offload-new-driver"
-    else
-        clang=clang++-$1
     fi
-    require "$clang" "$cuda/bin/ptxas"
 }
 
 # cuda_cc 22|23 ARGUMENT...: clang through gpuprof-cc, for $architectures.
@@ -35,7 +34,6 @@ architectures=${GPUPROF_TEST_ARCH:-sm_90}
 cuda_cc() {
     find_clang "$1"
     shift
-    require gpuprof-cc
     # shellcheck disable=SC2086 # The flags are several words.
     gpuprof-cc "$clang" $clang_flags --offload-arch="$architectures" "$@"
 }
@@ -45,6 +43,7 @@ on_gpu() {
 }
 
 start_running() {
+    require_cuda
     [ "${GPUPROF_TEST_PACK:-}" != prepare ] || exit 0
     device=$1
     if on_gpu; then
@@ -66,7 +65,7 @@ use_standin() {
 
 use_gpu() {
     start_running gpu
-    [ -e /dev/nvidiactl ] || [ -e /dev/dxg ] || skip "no GPU"
+    [ -e /dev/nvidiactl ] || [ -e /dev/dxg ] || skip "no GPU: run it on a machine with one, or in a pack from tests/pack"
 }
 
 # expect_launches N [PROFILE [KERNEL]]: the front-end counts of N launches of work.cu's kernel.

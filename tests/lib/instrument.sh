@@ -9,7 +9,7 @@ sources=$top/tests/programs/instrument
 built=$cache/nvcc
 
 with_nvcc() {
-    require "$cuda/bin/nvcc"
+    require_cuda
     "$cuda/bin/nvcc" -cudart shared "$@"
 }
 

@@ -14,24 +14,34 @@ cpu_profile=$cpu_triple.default.profraw
 frontend='-fprofile-instr-generate -fcoverage-mapping'
 ir='-fprofile-generate'
 
-require clang-22 llvm-config-22
+require_amd
+require clang-22 clang-linker-wrapper-22 ld.lld-22 llvm-config-22 python3
 llvm=$(llvm-config-22 --prefix)
 # Other versions of clang come without a bundler, or without a linker for AMD GPUs.
 PATH=$PATH:$llvm/bin
 # Clang 23 has a sysroot of its own, with an older libc than HIP's.
-libraries="-L$(dirname "$(cc -print-file-name=libamdhip64.so)") -lamdhip64 -pthread"
+libraries="-L$(dirname "$(cc -print-file-name=libamdhip64.so)") -lamdhip64 -ldl -pthread"
 libraries="$libraries -Wl,--allow-shlib-undefined"
 rocm_flags="--rocm-path=/usr --rocm-device-lib-path=$(cc -print-file-name=amdgcn/bitcode)"
 export OMP_TARGET_OFFLOAD=mandatory
+# For programs in which a collector of LLVM's runs. If the host profile's name has %m, as gpuprof-exec's
+# default does, LLVM looks for its last slash from beyond its end, in uninitialised memory. Now and then
+# it finds one there, and writes the device's counts over the host's.
+plain_names='LLVM_PROFILE_FILE=host.profraw GPUPROF_FILE=default.profraw'
 
-# use_rocm 5|6 [PROCESSOR [COUNT]]: chooses the runtime and the GPUs for what follows.
+# has_rocm 5|6 [PART]: 5 is Debian's. PART is what only 6 can do.
+has_rocm() {
+    [ "$1" = 5 ] || can_test "${2:-the runs on ROCm 6}" require_toolchain GPUPROF_TEST_ROCM6 "ROCm 6"
+}
+
+# use_rocm 5|6 [PROCESSOR [COUNT]]: chooses the runtime and the GPUs for what follows. Where there
+# is no ROCm 6, 5 takes its place.
 use_rocm() {
     processor=${2:-gfx900}
     topology=$scratch/topology-$processor-${3:-1}
     [ -d "$topology" ] || "$top/tests/drivers/kfd/make-topology" "$topology" "$processor" "${3:-1}"
     rocm_path=
-    if [ "$1" = 6 ]; then
-        [ -n "${GPUPROF_TEST_ROCM6:-}" ] || skip "GPUPROF_TEST_ROCM6 does not name a ROCm 6"
+    if [ "$1" = 6 ] && has_rocm 6; then
         # What the tests use of HIP is the same in both, so one build serves.
         mkdir -p "$scratch/rocm6"
         ln -sf "$GPUPROF_TEST_ROCM6/lib/libamdhip64.so.6" "$scratch/rocm6/libamdhip64.so.5"
@@ -55,13 +65,9 @@ profiled_on_amd() {
 
 # find_hip_clang 19|22|23: sets $clang and $hip_flags. ROCr 5.2 takes no newer code objects.
 find_hip_clang() {
-    clang=clang++-$1
+    require_clang "$1"
     hip_flags="-nogpuinc -nogpulib -fhip-new-launch-api -mcode-object-version=4 -fPIC"
-    if [ "$1" = 23 ]; then
-        [ -z "${GPUPROF_TEST_CLANG23:-}" ] || clang=$GPUPROF_TEST_CLANG23/bin/clang++
-        hip_flags="$hip_flags --no-offload-new-driver -B$llvm/bin"
-    fi
-    require "$clang"
+    [ "$1" != 23 ] || hip_flags="$hip_flags --no-offload-new-driver -B$llvm/bin"
 }
 
 # for_device FLAG...: prints the flags so that only device code gets them.
@@ -125,7 +131,7 @@ omp_bare='-DBARE -fopenmp-extensions -nogpulib -lomptarget'
 build_hiphost() {
     host_flags="-O1 -D_GNU_SOURCE -Wall -Wextra -Werror"
     cc $host_flags -c "$hip/drive.c"
-    cc drive.o -lamdhip64 -pthread -o drive
+    cc drive.o -lamdhip64 -ldl -pthread -o drive
     cc $host_flags "$hip/direct.c" -lhsa-runtime64 -o direct
     cc $host_flags -fPIC -shared "$hip/spy.c" -o spy.so
 }
@@ -143,7 +149,7 @@ build_stockhip() {
     $stock -c
     $stock --cuda-device-only -o work.bundle
     $stock --cuda-device-only --no-gpu-bundle-output -o work.co
-    cc "$cache/hiphost/drive.o" work.o -lamdhip64 -pthread -o app
+    cc "$cache/hiphost/drive.o" work.o -lamdhip64 -ldl -pthread -o app
     cc -shared work.o -lamdhip64 -o plugin.so
 }
 
@@ -167,7 +173,7 @@ hip_cc() {
 
 # omp19_cc ARGUMENT...: clang-19 through gpuprof-cc. It is the one whose device runtime is packaged.
 omp19_cc() {
-    [ -n "${GPUPROF_TEST_OPENMP19:-}" ] || skip "GPUPROF_TEST_OPENMP19 does not name LLVM 19's OpenMP"
+    require_openmp19
     omp19=$GPUPROF_TEST_OPENMP19/usr/lib/llvm-19/lib
     gpuprof-cc clang-19 -fopenmp -L"$omp19" "$@"
 }

@@ -4,16 +4,17 @@
 
 # drive[-SANITIZER]
 build_drive() {
+    require_cuda
     compiler="cc ${GPUPROF_TEST_CFLAGS:-}"
     [ $# = 0 ] || compiler="clang-22 -fsanitize=$1"
     require "${compiler%% *}"
     $compiler -O1 -D_GNU_SOURCE -Wall -Wextra -Werror -isystem "$cuda/include" "$programs"/drive/*.c \
-        -L"$cuda/lib64/stubs" -lcuda -pthread -o drive
+        -L"$cuda/lib64/stubs" -lcuda -ldl -pthread -o drive
 }
 
 # Programs and images without counters.
 build_plain() {
-    require "$cuda/bin/nvcc"
+    require_cuda
     "$cuda/bin/nvcc" -arch="$architectures" -cudart shared "$programs/app.cu" -o app
     "$cuda/bin/nvcc" -arch="$architectures" -ptx "$programs/work.cu" -o work.ptx
     make_images work
@@ -80,10 +81,11 @@ build_mixed() {
 
 # Programs and preloads that have no device code.
 build_hosts() {
+    require_cuda
     set -- cc -O1 -D_GNU_SOURCE -Wall -Wextra -Werror -isystem "$cuda/include"
-    "$@" "$programs/hosts/plugin-host.c" -o plugin-host
+    "$@" "$programs/hosts/plugin-host.c" -ldl -o plugin-host
     for preload in next-tool dlsym-tool failing-malloc; do
-        "$@" -shared -fPIC "$programs/hosts/$preload.c" -o $preload.so
+        "$@" -shared -fPIC "$programs/hosts/$preload.c" -ldl -o $preload.so
     done
 }
 

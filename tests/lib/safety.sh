@@ -10,7 +10,8 @@ regions=$cache/regions
 ulimit -c 0
 
 build_trouble() {
-    cc -O1 -D_GNU_SOURCE -Wall -Wextra -Werror -shared -fPIC "$programs/hosts/trouble.c" -o trouble.so
+    cc -O1 -D_GNU_SOURCE -Wall -Wextra -Werror -shared -fPIC "$programs/hosts/trouble.c" -ldl \
+        -o trouble.so
 }
 
 build_regions() {
@@ -47,9 +48,10 @@ eventually() {
     done
 }
 
-# start COMMAND...: in the background, as $started. Such a command would otherwise ignore SIGINT.
+# start COMMAND...: in the background, as $started. Signals get their default actions: such a
+# command would ignore SIGINT, and under nohup SIGHUP.
 start() {
-    env --default-signal=INT "$@" >"$out" 2>"$err" &
+    env --default-signal "$@" >"$out" 2>"$err" &
     started=$!
 }
 

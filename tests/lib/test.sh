@@ -12,6 +12,12 @@ test_name=$(basename "$0" .sh)
 PATH=$build/bin:$build/tests/tools:$PATH
 export LC_ALL=C
 
+# shellcheck source=scripts/missing.sh
+. "$top/scripts/missing.sh"
+# A pack runs where nothing was configured, and has all that it needs.
+# shellcheck source=tests/lib/config.sh.in
+[ "${GPUPROF_TEST_PACK:-}" = run ] || . "$build/tests/config.sh"
+
 for variable in $(env | sed -n '/^GPUPROF_TEST_/d; s/^\(GPUPROF_[A-Z_]*\)=.*/\1/p'); do
     unset "$variable"
 done
@@ -26,10 +32,8 @@ fail() {
     exit 1
 }
 
-skip() {
-    echo "SKIP: $*"
-    exit 77
-}
+# shellcheck source=tests/lib/skip.sh
+. "$top/tests/lib/skip.sh"
 
 # step TITLE: starts the next case, in a new empty folder.
 step() {
@@ -37,12 +41,6 @@ step() {
     step_count=$((${step_count:-0} + 1))
     mkdir "$scratch/$step_count"
     cd "$scratch/$step_count"
-}
-
-require() {
-    for required; do
-        command -v "$required" >/dev/null || skip "$required is not installed"
-    done
 }
 
 # run STATUS COMMAND...: runs the command, which must end with STATUS, and keeps what it printed

@@ -1,4 +1,4 @@
-EXTRA_DIST += tests/programs/hip tests/programs/openmp $(OFFLOAD_TESTS) tests/offload/openmp-nvidia.sh
+EXTRA_DIST += tests/programs/hip tests/programs/openmp $(OFFLOAD_TESTS)
 
 OFFLOAD_TESTS = \
 	tests/offload/amd-layouts.sh \
@@ -8,14 +8,7 @@ OFFLOAD_TESTS = \
 	tests/offload/hip-teardown.sh \
 	tests/offload/hsa-runtime.sh \
 	tests/offload/openmp-build.sh \
+	tests/offload/openmp-nvidia.sh \
 	tests/offload/openmp-stock.sh
 
-if HAVE_HSA
-if HAVE_LLVM
 TESTS += $(OFFLOAD_TESTS)
-endif
-endif
-
-if HAVE_CUDA
-TESTS += tests/offload/openmp-nvidia.sh
-endif

@@ -30,7 +30,11 @@ hide_sections() {
     done) work.co
 }
 
-# ROCr loads a stripped code object only if told to use its dynamic symbols.
+# ROCr 5 cannot load a stripped code object, and 6 only if told to use its dynamic symbols.
+strip_work() {
+    if has_rocm 6 "stripped code objects"; then llvm-strip-22 work.co; fi
+}
+
 run_work() {
     profiled_on_amd 0 LOADER_USE_DYNSYM=1 "$cache/hiphost/direct" "${1:-work.co}" 1 1
 }
@@ -43,17 +47,20 @@ compile23() {
     compile 23 -Xclang -mlink-bitcode-file -Xclang runtime.bc "$@"
 }
 
-step "clang 19: sections only"
-compile 19 -Xclang -fprofile-instrument=clang -Xclang -fprofile-update=atomic
-link
-run_work
-expect_silence
-expect_kind "$amd_profile" 10 frontend
-expect_work "$amd_profile" 1
+if has_clang 19; then
+    step "clang 19: sections only"
+    compile 19 -Xclang -fprofile-instrument=clang -Xclang -fprofile-update=atomic
+    link
+    run_work
+    expect_silence
+    expect_kind "$amd_profile" 10 frontend
+    expect_work "$amd_profile" 1
+fi
 
 for kind in frontend ir; do
     step "clang 22, stripped: $kind"
-    llvm-strip-22 "$cache/stockhip-$kind/work.co" -o work.co
+    cp "$cache/stockhip-$kind/work.co" .
+    strip_work
     run_work
     expect_silence
     expect_kind "$amd_profile" 10 $kind
@@ -74,48 +81,53 @@ compile 22 $ir -fprofile-update=atomic
 clang-22 --target=amdgcn-amd-amdhsa -mcpu=gfx900 -mcode-object-version=4 -nogpulib -c "$hip/table.c"
 link table.o
 hide_sections
-llvm-strip-22 work.co
+strip_work
 run_work
 expect_silence
 expect_kind "$amd_profile" 10 ir
 expect_work "$amd_profile" 1
 
-step "clang 23: a table of nine pointers, with uniform counters"
-compile23 $ir -mllvm -offload-pgo-sampling=0
-link
-hide_sections
-run_work
-expect_silence
-expect_kind "$amd_profile" 11 ir
-expect_work "$amd_profile" 1
-expect_counts "$amd_profile" work 256 100 100 uniform 256 0 0
+if has_clang 23; then
+    step "clang 23: a table of nine pointers, with uniform counters"
+    compile23 $ir -mllvm -offload-pgo-sampling=0
+    link
+    hide_sections
+    run_work
+    expect_silence
+    expect_kind "$amd_profile" 11 ir
+    expect_work "$amd_profile" 1
+    expect_counts "$amd_profile" work 256 100 100 uniform 256 0 0
 
-step "clang 23 samples by default"
-sampling=-DGPUPROF_SAMPLING compile23 $ir
-link
-run_work
-expect_message "the device code of .*work.co counts only a sample of its blocks"
-expect_counts "$amd_profile" work 64 32 32 uniform 64 0 0
+    step "clang 23 samples by default"
+    sampling=-DGPUPROF_SAMPLING compile23 $ir
+    link
+    run_work
+    expect_message "the device code of .*work.co counts only a sample of its blocks"
+    expect_counts "$amd_profile" work 64 32 32 uniform 64 0 0
+fi
 
-step "clang 23's own collector writes too, and nothing counts twice"
-compile23 $frontend -mllvm -offload-pgo-sampling=0 -cuid=unit
-# LLVM's device runtime would define this.
-sed -i 's/^\(@__llvm_profile_raw_version =\) external \(.* i64\)/\1 \2 11/' work.ll
-link
-clang-offload-bundler-22 -type=o -input=/dev/null -input=work.co -output=work.bundle \
-    -targets=host-x86_64-unknown-linux-gnu,hipv4-amdgcn-amd-amdhsa--gfx900
-$clang $hip_flags --offload-arch=gfx900 --cuda-host-only $frontend -cuid=unit -c "$hip/work.hip" \
-    -Xclang -fcuda-include-gpubinary -Xclang work.bundle -o host.o
-hip23_link env $frontend "$cache/hiphost/drive.o" host.o -o app
-on_amd 0 env -u LLVM_PROFILE_FILE gpuprof-exec -o prof ./app launch verify
-expect_work "prof/$amd_profile" 1
-# It collects only the kernels.
-expect_equal "$(counts prof/gfx900*.profraw work)" "$(counts "prof/$amd_profile" work)" "its counts"
-run 0 gpuprof merge prof -o merged.profdata
-run 0 llvm-profdata-22 show --function=work merged.profdata
-expect_line "$out" 'Function count: 256$'
-run 0 gpuprof report --format lcov prof -o report.info
-expect_line report.info '^FNDA:256,work$'
+# It knows only ROCm 6's layout of a device's properties.
+if has_clang 23 && has_rocm 6 "clang 23's own collector"; then
+    step "clang 23's own collector writes too, and nothing counts twice"
+    compile23 $frontend -mllvm -offload-pgo-sampling=0 -cuid=unit
+    # LLVM's device runtime would define this.
+    sed -i 's/^\(@__llvm_profile_raw_version =\) external \(.* i64\)/\1 \2 11/' work.ll
+    link
+    clang-offload-bundler-22 -type=o -input=/dev/null -input=work.co -output=work.bundle \
+        -targets=host-x86_64-unknown-linux-gnu,hipv4-amdgcn-amd-amdhsa--gfx900
+    $clang $hip_flags --offload-arch=gfx900 --cuda-host-only $frontend -cuid=unit -c "$hip/work.hip" \
+        -Xclang -fcuda-include-gpubinary -Xclang work.bundle -o host.o
+    hip23_link env $frontend "$cache/hiphost/drive.o" host.o -o app
+    on_amd 0 $plain_names gpuprof-exec -o prof ./app launch verify
+    expect_work "prof/$amd_profile" 1
+    # It collects only the kernels.
+    expect_equal "$(counts prof/gfx900*.profraw work)" "$(counts "prof/$amd_profile" work)" "its counts"
+    run 0 gpuprof merge prof -o merged.profdata
+    run 0 llvm-profdata-22 show --function=work merged.profdata
+    expect_line "$out" 'Function count: 256$'
+    run 0 gpuprof report --format lcov prof -o report.info
+    expect_line report.info '^FNDA:256,work$'
+fi
 
 step "increments that are not atomic"
 compile 22 $frontend

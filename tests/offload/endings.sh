@@ -10,15 +10,19 @@ step "CPU device, SIGTERM"
 run 143 gpuprof-exec --rescue "$cache/stockomp-cpu-frontend/device-only" terminate
 expect_regions "$cpu_profile" 1
 
-use_rocm 6
-for signal in 15 2; do
-    step "AMD, signal $signal"
-    on_amd $((128 + signal)) env --default-signal=INT gpuprof-exec --rescue "$app" launch verify raise=$signal
-    expect_work "$amd_profile" 1
-    gpuprof inspect "$amd_profile" >inspected
-    expect_line inspected unfinished
-done
+for rocm in 5 6; do
+    has_rocm $rocm || continue
+    use_rocm $rocm
+    for signal in 15 2; do
+        step "ROCm $rocm, signal $signal"
+        on_amd $((128 + signal)) env --default-signal=INT gpuprof-exec --rescue "$app" launch verify raise=$signal
+        expect_work "$amd_profile" 1
+        gpuprof inspect "$amd_profile" >inspected
+        expect_line inspected unfinished
+    done
 
-step "AMD, SIGKILL after a snapshot"
-on_amd 137 gpuprof-exec --interval 0.05 "$app" launch verify system="sleep 2" raise=9
-expect_work "$amd_profile" 1
+    step "ROCm $rocm, SIGKILL after a snapshot"
+    on_amd 137 gpuprof-exec --interval 0.05 "$app" launch verify \
+        system="until profdump $amd_profile 2>&1 | grep -q '^triple [0-9a-f]* 100\$'; do sleep 0.1; done; sleep 1" raise=9
+    expect_work "$amd_profile" 1
+done

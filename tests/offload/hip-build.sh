@@ -19,6 +19,7 @@ run_work() {
 }
 
 for version in 19 22 23; do
+    has_clang $version || continue
     format=10
     [ $version != 23 ] || format=11
     use_rocm 5
@@ -51,7 +52,9 @@ for version in 19 22 23; do
 
     step "clang $version: 32 lanes, unoptimised, with unused sections removed"
     use_rocm 6 gfx1030
-    build_work $version -O0 -Xarch_device $ir -Xoffload-linker --gc-sections
+    # HIP 5 crashes, with or without counters, on a kernel that keeps its unused hidden arguments.
+    has_rocm 6 "unoptimised kernels" && level=-O0 || level=-O1
+    build_work $version $level -Xarch_device $ir -Xoffload-linker --gc-sections
     run_work
     expect_kind "$amd_profile" $format ir
 
@@ -59,6 +62,8 @@ for version in 19 22 23; do
     for linking in -fno-gpu-rdc -fgpu-rdc; do
         # No linker here reads clang 23's bitcode.
         [ "$version $linking" != "23 -fgpu-rdc" ] || continue
+        # Clang 19's link keeps those arguments too.
+        [ "$version $linking" != "19 -fgpu-rdc" ] || has_rocm 6 "clang 19's relocatable code" || continue
         step "clang $version $linking: three units, one of them in a library unless they are linked"
         hip_cc $version -O1 $linking $frontend -c "$hip/units/left/util.hip" -o left.o
         hip_cc $version -O1 $linking $frontend -c "$hip/units/right/util.hip" -o right.o
@@ -78,6 +83,7 @@ for version in 19 22 23; do
 done
 
 for processor in gfx900 gfx1030; do
+    has_clang 23 || break
     step "clang 23, $processor: whole waves are counted apart"
     use_rocm 6 $processor
     build_work 23 -O2 $(for_device $frontend)
@@ -90,23 +96,25 @@ for processor in gfx900 gfx1030; do
 done
 use_rocm 6
 
-step "clang 23 samples when asked to"
-build_work 23 -O2 $(for_device $frontend) -Xclang -mllvm -Xclang -offload-pgo-sampling=1
-profiled_on_amd 0 ../app launch verify
-expect_message "counts only a sample"
-expect_calls "$amd_profile" work 128
+if has_clang 23; then
+    step "clang 23 samples when asked to"
+    build_work 23 -O2 $(for_device $frontend) -Xclang -mllvm -Xclang -offload-pgo-sampling=1
+    profiled_on_amd 0 ../app launch verify
+    expect_message "counts only a sample"
+    expect_calls "$amd_profile" work 128
 
-step "clang 23's collector is left out of the link"
-hip_cc 23 -O2 $frontend -c "$hip/work.hip"
-hip23_link gpuprof-cc $frontend "$cache/hiphost/drive.o" work.o -o ../app
-! grep -q __prof_rocm ../app || fail "the collector was linked in"
-run_work
-expect_files work.o default.profraw "$amd_profile" amdgcn-amd-amdhsa.default.mapping.o
+    step "clang 23's collector is left out of the link"
+    hip_cc 23 -O2 $frontend -c "$hip/work.hip"
+    hip23_link gpuprof-cc $frontend "$cache/hiphost/drive.o" work.o -o ../app
+    ! grep -q __prof_rocm ../app || fail "the collector was linked in"
+    run_work
+    expect_files work.o default.profraw "$amd_profile" amdgcn-amd-amdhsa.default.mapping.o
 
-step "clang 23's new driver registers no counters of relocatable code"
-hip_cc 23 --offload-new-driver -fgpu-rdc $ir --cuda-host-only -S -emit-llvm "$hip/work.hip" -o host.ll
-expect_line host.ll '^@.offloading.entry.work '
-expect_no_line host.ll '^@.offloading.entry\.[^ ]*(prof|prf)|call .*__llvm_profile_offload_'
+    step "clang 23's new driver registers no counters of relocatable code"
+    hip_cc 23 --offload-new-driver -fgpu-rdc $ir --cuda-host-only -S -emit-llvm "$hip/work.hip" -o host.ll
+    expect_line host.ll '^@.offloading.entry.work '
+    expect_no_line host.ll '^@.offloading.entry\.[^ ]*(prof|prf)|call .*__llvm_profile_offload_'
+fi
 
 step "clang 22's new driver, with relocatable code"
 hip_cc 22 --offload-new-driver -fgpu-rdc -O2 $ir "$hip/units/main.hip" "$hip"/units/*/util.hip \
@@ -119,6 +127,8 @@ build_work 22 -O2 -save-temps $frontend
 run_work
 
 for version in 22 23; do
+    has_clang $version || continue
+    has_rocm 6 "indirect calls, which keep the hidden arguments" || break
     step "clang $version: a select and an indirect call"
     hip_cc $version -O2 -Xarch_device $ir "$hip/awkward.hip" $libraries -o app
     profiled_on_amd 0 ./app

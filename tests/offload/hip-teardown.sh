@@ -18,6 +18,7 @@ exact() {
 }
 
 for rocm in 5 6; do
+    has_rocm $rocm || continue
     for kind in frontend ir; do
         built=$cache/stockhip-$kind
         file=$amd_profile

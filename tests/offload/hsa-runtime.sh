@@ -9,6 +9,7 @@ direct=$cache/hiphost/direct
 spy=$cache/hiphost/spy.so
 
 for rocm in 5 6; do
+    has_rocm $rocm || continue
     use_rocm $rocm
 
     for variant in destroy leave old single; do

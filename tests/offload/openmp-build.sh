@@ -69,6 +69,7 @@ for flags in "$frontend" "$ir"; do
     expect_loop "$cpu_profile"
     [ "$flags" = "$ir" ] || expect_annotated_lines "$openmp/loop.c"
 
+    can_test "teams on AMD" require_openmp19 || continue
     step "teams and threads on AMD, with clang 19 and its device runtime: $flags"
     omp19_cc --offload-arch=gfx900 -nogpuinc -O2 $flags $rocm_flags "$openmp/loop.c" -o app
     profiled_on_amd 0 LD_LIBRARY_PATH="$omp19:$rocm_path" ./app

@@ -18,16 +18,19 @@ profile_flags() {
 
 # Clang 22 comes without a device runtime, which bare kernels do not need.
 build_ompbare() {
-    require clang-22 llvm-config-22
+    find_clang 22
+    require clang-linker-wrapper-22 llvm-config-22
     gpuprof-cc clang-22 $flags --cuda-path="$cuda" -DBARE -fopenmp-extensions -nogpulib -lomptarget \
         -mllvm -disable-preinline -Wl,-rpath,"$(llvm-config-22 --libdir)" $(profile_flags "$1") \
         "$openmp/regions.c" -o app
 }
 
+require_teams() {
+    require_openmp19
+    require_toolchain GPUPROF_TEST_CUDA12 "CUDA 12's tools"
+}
+
 build_ompteams() {
-    require clang-19
-    [ -n "${GPUPROF_TEST_OPENMP19:-}" ] || skip "GPUPROF_TEST_OPENMP19 does not name LLVM 19's OpenMP"
-    [ -n "${GPUPROF_TEST_CUDA12:-}" ] || skip "GPUPROF_TEST_CUDA12 does not name CUDA 12's tools"
     mkdir -p toolkit/include toolkit/lib64
     ln -s "$GPUPROF_TEST_CUDA12/bin" "$GPUPROF_TEST_CUDA12/nvvm" toolkit
     runtime=$GPUPROF_TEST_OPENMP19/usr/lib/llvm-19/lib
@@ -42,10 +45,16 @@ calls() {
     profdump "$profile" | awk -v name="(^|;)$1(\\\\.internalized)?\$" '$1 ~ name { sum += $3 } END { print sum }'
 }
 
-need ompbare-frontend ompbare-ir ompbare-lto ompteams-frontend ompteams-ir
+need ompbare-frontend ompbare-ir ompbare-lto
+kernels=bare
+if can_test "teams distribute parallel for" require_teams; then
+    need ompteams-frontend ompteams-ir
+    kernels="bare teams"
+fi
 use_device
-for kind in bare teams; do
-    ! ldd "$cache/omp$kind-ir/app" | grep 'not found' || skip "libomptarget is not installed"
+for kernel in $kernels; do
+    ! ldd "$cache/omp$kernel-ir/app" | grep 'not found' ||
+        skip "put the libomptarget of LLVM 22 and of LLVM 19 on LD_LIBRARY_PATH"
 done
 export OMP_TARGET_OFFLOAD=mandatory LLVM_PROFILE_FILE=default.profraw
 if ! on_gpu; then
@@ -54,7 +63,8 @@ if ! on_gpu; then
 fi
 
 for kind in frontend ir; do
-    for program in "$cache/ompbare-$kind/app" "$cache/ompteams-$kind/app"; do
+    for kernel in $kernels; do
+        program=$cache/omp$kernel-$kind/app
         grep -q __gpuprof_plan_ "$program" || fail "the counters of $program are not tuned"
     done
 
@@ -66,6 +76,7 @@ for kind in frontend ir; do
     expect_equal "$(calls once) $(calls twice)" "10 20" "the number of calls"
     expect_equal "$(echo ./*.profraw)" "./default.profraw ./$profile" "the list of profiles"
 
+    [ "$kernels" != bare ] || continue
     step "teams distribute parallel for, $kind"
     # libomptarget opens libomp.so by that name, and must not find a second copy.
     profiled 0 LD_LIBRARY_PATH="${GPUPROF_TEST_OPENMP19:-}/usr/lib/llvm-19/lib:$LD_LIBRARY_PATH" \

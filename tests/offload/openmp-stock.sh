@@ -29,6 +29,7 @@ for kind in frontend ir; do
 
     built=$cache/stockomp-amd-$kind
     for rocm in 5 6; do
+        has_rocm $rocm || continue
         use_rocm $rocm
 
         step "ROCm $rocm, $kind: the same as libomptarget's own file"
@@ -55,7 +56,7 @@ use_rocm 6
 
 step "merge and report leave libomptarget's file out"
 unset LLVM_PROFILE_FILE
-on_amd 0 gpuprof-exec -o prof "$cache/stockomp-amd-frontend/app"
+on_amd 0 $plain_names gpuprof-exec -o prof "$cache/stockomp-amd-frontend/app"
 expect_equal "$(find prof -name 'amdgcn*.profraw' | wc -l)" 2 "the number of device profiles"
 run 0 gpuprof merge prof -o merged.profdata
 run 0 llvm-profdata-22 show --function=twice merged.profdata
@@ -70,7 +71,7 @@ expect_regions "$cpu_profile" 3
 
 step "CPU device: under an RTLD_LOCAL plugin that is opened and closed repeatedly"
 omp_cc cpu env $(for_device $frontend) -fPIC -shared "$openmp/regions.c" -o plugin.so
-cc "$openmp/host.c" -o host
+cc "$openmp/host.c" -ldl -o host
 profiled 0 ./host ./plugin.so 3
 expect_silence
 expect_regions "$cpu_profile" 3

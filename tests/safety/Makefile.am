@@ -1,10 +1,11 @@
-EXTRA_DIST += tests/fuzz tests/safety/exports tests/safety/includes.sh tests/safety/library.sh $(SAFETY_TESTS)
-TESTS += tests/safety/includes.sh tests/safety/library.sh
+EXTRA_DIST += tests/fuzz tests/safety/exports $(SAFETY_TESTS)
 
 SAFETY_TESTS = \
 	tests/fuzz/fuzz.sh \
 	tests/safety/aarch64.sh \
 	tests/safety/contracts.sh \
+	tests/safety/includes.sh \
+	tests/safety/library.sh \
 	tests/safety/many-processes.sh \
 	tests/safety/regions.sh \
 	tests/safety/rescue-processes.sh \
@@ -12,6 +13,4 @@ SAFETY_TESTS = \
 	tests/safety/snapshots.sh \
 	tests/safety/writes.sh
 
-if HAVE_CUDA
 TESTS += $(SAFETY_TESTS)
-endif

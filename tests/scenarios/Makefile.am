@@ -24,9 +24,9 @@ CUDA_SCENARIOS = \
 	tests/scenarios/threads.sh \
 	tests/scenarios/units.sh
 
-if HAVE_CUDA
 TESTS += $(CUDA_SCENARIOS)
 
+if HAVE_CUDA
 # Passing dlsym on must not depend on the optimiser's tail calls.
 check_PROGRAMS += tests/scenarios/libgpuprof-O0.so
 tests_scenarios_libgpuprof_O0_so_SOURCES = $(lib_libgpuprof_la_SOURCES)

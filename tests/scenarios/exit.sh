@@ -35,15 +35,22 @@ profiled 5 GPUPROF_WAIT=0.3 drive init create module="$image" launch sync linger
 expect_message "running"
 expect_launches 1
 
+# Libraries are read in the order of their loading. Reading one that no context has used loads it,
+# which waits for the kernel.
 step "a library that was never used cannot be read past such a kernel: the loss is named"
-run 0 env GPUPROF_WAIT=0.3 LD_PRELOAD="$shim:$apps/shared.so" timeout 18 "$apps/shared" lph
-grep -q "skipped .*not yet read" "$err" || expect_launches 1
-case $([ ! -e "$profile" ] || counts "$profile" work) in
-"" | "0 0 0" | "40 240 80") ;;
-*) fail "a wrong count" ;;
-esac
+profiled 5 GPUPROF_WAIT=0.3 drive init create library="$image" image=1 library="$images/other.fatbin" \
+    image=0 launch sync linger=100000 exit=5
+expect_line "$err" "^gpuprof: skipped the CUDA code not yet read: the driver blocks"
+expect_launches 1
+expect_equal "$(counts "$profile" other)" "" "what was read of the unused library"
 
 step "with --interval it can"
+profiled 5 GPUPROF_WAIT=0.3 GPUPROF_INTERVAL=1000 drive init create library="$image" image=1 \
+    library="$images/other.fatbin" image=0 launch sync linger=100000 exit=5
+expect_message "running"
+expect_launches 1
+expect_counts "$profile" other 0 0 0
+rm "$profile"
 run 0 env GPUPROF_WAIT=0.3 GPUPROF_INTERVAL=1000 LD_PRELOAD="$shim:$apps/shared.so" \
     timeout 18 "$apps/shared" lph
 expect_message "running"

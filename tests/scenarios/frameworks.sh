@@ -27,7 +27,7 @@ try_framework() (
 set --
 for framework in torch triton jax cupy; do
     python3 -c "import importlib.util as u, sys; sys.exit(not u.find_spec('$framework'))" ||
-        skip "Python has no $framework"
+        skip "install $framework for python3"
 done
 for framework in torch triton jax cupy; do
     try_framework $framework &

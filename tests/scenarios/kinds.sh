@@ -2,7 +2,8 @@
 # Profiles of different kinds never share a file, and the host's is left as it was.
 # shellcheck source=tests/lib/cuda.sh
 . "${0%/*}/../lib/cuda.sh"
-need drive mixed-ir-frontend mixed-frontend-ir images-22-frontend images-22-ir images-23-frontend
+need drive mixed-ir-frontend mixed-frontend-ir images-22-frontend images-22-ir
+if has_clang 23; then need images-23-frontend; fi
 use_device
 
 for modes in ir-frontend frontend-ir; do
@@ -27,22 +28,24 @@ expect_kind "$profile" 10 frontend
 expect_launches 1
 expect_kind nvptx64-nvidia-cuda.default.ir-v10.profraw 10 ir
 
-step "two raw versions in one process"
-set -- drive init create module="$image" launch unload module="$cache/images-23-frontend/work.fatbin" \
-    launch launch
-undisturbed 0 "$@"
-expect_message "frontend-v11"
-expect_kind "$profile" 10 frontend
-expect_launches 1
-expect_kind nvptx64-nvidia-cuda.default.frontend-v11.profraw 11 frontend
-expect_launches 2 nvptx64-nvidia-cuda.default.frontend-v11.profraw
+if has_clang 23; then
+    step "two raw versions in one process"
+    set -- drive init create module="$image" launch unload module="$cache/images-23-frontend/work.fatbin" \
+        launch launch
+    undisturbed 0 "$@"
+    expect_message "frontend-v11"
+    expect_kind "$profile" 10 frontend
+    expect_launches 1
+    expect_kind nvptx64-nvidia-cuda.default.frontend-v11.profraw 11 frontend
+    expect_launches 2 nvptx64-nvidia-cuda.default.frontend-v11.profraw
 
-for version in 10 11; do
-    step "GPUPROF_RAW_VERSION=$version makes them one"
-    launches 3 GPUPROF_RAW_VERSION=$version "$@"
-    expect_kind "$profile" $version frontend
-    expect_files "$profile" "$mapping"
-done
+    for version in 10 11; do
+        step "GPUPROF_RAW_VERSION=$version makes them one"
+        launches 3 GPUPROF_RAW_VERSION=$version "$@"
+        expect_kind "$profile" $version frontend
+        expect_files "$profile" "$mapping"
+    done
+fi
 
 step "a raw version that does not exist"
 profiled 0 GPUPROF_RAW_VERSION=12 drive init create module="$image" launch

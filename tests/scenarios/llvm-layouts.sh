@@ -6,24 +6,28 @@
 . "$top/tests/lib/llvm-layouts.sh"
 
 build_layouts() {
-    require "$cuda/bin/ptxas"
     symbols_ptx 10 >symbols10.ptx
     symbols_ptx 11 >symbols11.ptx
     table_ptx 10 7 >table10.ptx
     table_ptx 11 7 >table11.ptx
     table_ptx 11 9 >uniform11.ptx
+    for ptx in *.ptx; do
+        make_images "${ptx%.ptx}"
+    done
+}
+
+build_upstream() {
     find_clang 23
     # shellcheck disable=SC2086 # The flags are several words.
     "$clang" $clang_flags --offload-arch="$architectures" -O2 --cuda-device-only -S \
         -Wp,-fprofile-instrument=clang "$programs/upstream.cu" -o clang23.ptx
     # Two more functions, which clang would rename if the source defined them.
     sed -i '/^.extern .func __llvm_profile_register/,/^;/{s/^.extern//; s/^;/{ ret; }/}' clang23.ptx
-    for ptx in *.ptx; do
-        make_images "${ptx%.ptx}"
-    done
+    make_images clang23
 }
 
 need drive layouts
+if has_clang 23; then need upstream; fi
 use_device
 
 for layout in symbols10 symbols11 table10 table11; do
@@ -46,8 +50,9 @@ launches 1 GPUPROF_RAW_VERSION=10 "$@"
 expect_kind "$profile" 10 frontend
 
 for form in ptx cubin; do
+    has_clang 23 || break
     step "what stock clang 23 emits, as $form"
-    profiled 0 drive init create library="$cache/layouts/clang23.$form" launch sum
+    profiled 0 drive init create library="$cache/upstream/clang23.$form" launch sum
     expect_silence
     expect_kind "$profile" 11 frontend
     expect_equal "$(counts "$profile" work | cut -d' ' -f1-5)" "40 240 80 uniform 32"

@@ -9,6 +9,12 @@
 
 #include "drive.h"
 
+#ifdef __x86_64__
+#define DLSYM_VERSION "GLIBC_2.2.5"
+#else
+#define DLSYM_VERSION "GLIBC_2.17"
+#endif
+
 #undef cuGetProcAddress
 #undef cuCtxCreate
 CUresult cuGetProcAddress(const char *name, void **function, int version, cuuint64_t flags);
@@ -32,7 +38,7 @@ static void *reach(void *linked, const char *symbol)
         return dlsym(RTLD_DEFAULT, symbol);
     library = dlopen("libcuda.so.1", RTLD_NOW);
     if (strcmp(route, "unseen") == 0) /* As the runtime does through its private tables. */
-        return ((__typeof__(&dlsym))dlvsym(RTLD_DEFAULT, "dlsym", "GLIBC_2.34"))(library, symbol);
+        return ((__typeof__(&dlsym))dlvsym(RTLD_DEFAULT, "dlsym", DLSYM_VERSION))(library, symbol);
     if (strcmp(route, "dlsym") == 0)
         return dlsym(library, symbol);
     snprintf(name, sizeof(name), "%.*s", (int)strcspn(symbol, "_"), symbol);

@@ -1,9 +1,11 @@
 /* Steps in sequence, in loops, on threads and in children. */
 #include <pthread.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "drive.h"
@@ -64,6 +66,16 @@ static void *run_worker(void *argument)
     return NULL;
 }
 
+/* Before glibc 2.34 only the system call did this. */
+static pid_t fork_without_handlers(void)
+{
+#if __GLIBC_PREREQ(2, 34)
+    return _Fork();
+#else
+    return (pid_t)syscall(SYS_clone, SIGCHLD, NULL, NULL, NULL, NULL);
+#endif
+}
+
 static void run_block(struct state *state, const char *word, int count, char **steps)
 {
     if (is(word, "repeat")) {
@@ -78,7 +90,7 @@ static void run_block(struct state *state, const char *word, int count, char **s
                 give_up(word, -1);
         }
     } else if (is(word, "fork") || is(word, "_Fork")) {
-        if ((is(word, "fork") ? fork() : _Fork()) == 0) {
+        if ((is(word, "fork") ? fork() : fork_without_handlers()) == 0) {
             run_steps(state, steps);
             exit(0);
         }
