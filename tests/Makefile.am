@@ -19,4 +19,5 @@ include tests/offload/Makefile.am
 include tests/compiler/Makefile.am
 include tests/counts/Makefile.am
 include tests/instrument/Makefile.am
+include tests/differential/Makefile.am
 include tests/release/Makefile.am

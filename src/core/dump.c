@@ -1,7 +1,6 @@
 #include "core/dump.h"
 
 #include "core/backend.h"
-#include "core/loads.h"
 #include "core/rescue_client.h"
 #include "core/save.h"
 #include "core/status.h"
@@ -28,13 +27,13 @@ void dump_snapshot(void)
     pthread_mutex_unlock(&state->collecting);
 }
 
-static void dump_in_a_hurry(bool certain_to_end)
+bool dump_in_a_hurry(bool certain_to_end)
 {
     struct state *state = state_get();
     bool stored;
 
     if (!begin(state))
-        return;
+        return false;
     state->in_a_hurry = true;
     backend_collect_all(state, true);
     state->in_a_hurry = false;
@@ -44,18 +43,8 @@ static void dump_in_a_hurry(bool certain_to_end)
     if (certain_to_end && stored && !state->unfinished && !state->unread)
         rescue_client_tell(state, RESCUE_END);
     pthread_mutex_unlock(&state->lock);
-    loads_note_saved(state);
     pthread_mutex_unlock(&state->collecting);
-}
-
-void dump_before_end(void)
-{
-    dump_in_a_hurry(true);
-}
-
-void dump_before_exec(void)
-{
-    dump_in_a_hurry(false);
+    return true;
 }
 
 static void enter_region(struct state *state, enum dump_region region)

@@ -6,9 +6,8 @@
 /* Reads every back end without waiting for kernels, and writes. */
 void dump_snapshot(void);
 
-/* The last saves of core/ending.h, which wait only briefly for kernels. An exec may yet fail. */
-void dump_before_end(void);
-void dump_before_exec(void);
+/* For core/ending.h: waits only briefly for kernels. False if it is left to the exit handler. */
+bool dump_in_a_hurry(bool certain_to_end);
 
 /* gpuprof_reset() and gpuprof_dump(). False, after a message, if the profile was not written. */
 bool dump_reset(void);

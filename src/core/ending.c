@@ -69,14 +69,26 @@ static void call_and_wait(void (*job)(void))
     errno = saved_errno;
 }
 
+static void save_before_end(void)
+{
+    if (dump_in_a_hurry(true))
+        loads_note_saved(state_get());
+}
+
+static void save_before_exec(void)
+{
+    if (dump_in_a_hurry(false))
+        loads_note_saved(state_get());
+}
+
 void ending_save_before_exit(void)
 {
-    call_and_wait(dump_before_end);
+    call_and_wait(save_before_end);
 }
 
 void ending_save_before_exec(void)
 {
-    call_and_wait(dump_before_exec);
+    call_and_wait(save_before_exec);
 }
 
 static void count_on(void)
@@ -126,7 +138,7 @@ static void save_and_die(void)
     if (config_get()->rescue)
         dump_snapshot();
     else
-        dump_before_end();
+        save_before_end();
     if (!state->exiting || state->exited) /* Else the exit handler does, once it has written. */
         die_by(fatal_signal);
 }

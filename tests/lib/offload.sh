@@ -133,7 +133,9 @@ build_hiphost() {
     cc $host_flags -c "$hip/drive.c"
     cc drive.o -lamdhip64 -ldl -pthread -o drive
     cc $host_flags "$hip/direct.c" -lhsa-runtime64 -o direct
-    cc $host_flags -fPIC -shared "$hip/spy.c" -o spy.so
+    for tool in spy other-queue; do
+        cc $host_flags -fPIC -shared "$hip/$tool.c" -o $tool.so
+    done
 }
 
 # stockhip-frontend|ir|plain: work.hip from clang-22 alone, as a program, a plugin and code objects.

@@ -41,6 +41,9 @@ for rocm in 5 6; do
     use_rocm $rocm
     exact "an image whose buffer is reused" 1 0 "$drive" load-memory="$built/work.bundle" call verify
     exact "exit on another thread" 1 7 KFD_DELAY_MS=200 "$built/app" launch exit-on-thread
+    other=$cache/hiphost/other-queue.so
+    exact "a kernel in flight on a queue that was not made through the hooked entry" 2 0 KFD_DELAY_MS=200 \
+        HSA_TOOLS_LIB="$other" LD_PRELOAD="$kfd:$shim:$other" "$built/app" launch stream launch
     exact "quick_exit" 1 5 "$built/app" launch verify quick-exit
     exact "a plugin that is opened and closed twice" 2 0 "$drive" \
         open="$built/plugin.so" launch verify close open="$built/plugin.so" launch verify close

@@ -1,6 +1,7 @@
 EXTRA_DIST += tests/programs/cuda $(CUDA_SCENARIOS)
 
 CUDA_SCENARIOS = \
+	tests/scenarios/abrupt-ends.sh \
 	tests/scenarios/bad-images.sh \
 	tests/scenarios/capture.sh \
 	tests/scenarios/cycles.sh \
@@ -21,6 +22,7 @@ CUDA_SCENARIOS = \
 	tests/scenarios/plugins.sh \
 	tests/scenarios/routes.sh \
 	tests/scenarios/sanitized-hosts.sh \
+	tests/scenarios/teardown-state.sh \
 	tests/scenarios/threads.sh \
 	tests/scenarios/units.sh
 
@@ -33,6 +35,6 @@ tests_scenarios_libgpuprof_O0_so_SOURCES = $(lib_libgpuprof_la_SOURCES)
 tests_scenarios_libgpuprof_O0_so_CFLAGS = $(AM_CFLAGS) -fPIC
 tests_scenarios_libgpuprof_O0_so_CCASFLAGS = -fPIC
 tests_scenarios_libgpuprof_O0_so_LDADD = $(lib_libgpuprof_la_LIBADD)
-tests_scenarios_libgpuprof_O0_so_LDFLAGS = $(AM_LDFLAGS) -Wc,-shared
+tests_scenarios_libgpuprof_O0_so_LDFLAGS = $(AM_LDFLAGS) -Wc,-shared $(VERSION_SCRIPT)
 src/preload/tests_scenarios_libgpuprof_O0_so-%.o: override CFLAGS += -O0
 endif

@@ -4,7 +4,6 @@
 . "${0%/*}/../lib/cuda.sh"
 need drive images-22-frontend apps
 use_device
-require python3
 export STANDIN_TRACE="$scratch/trace"
 
 ends() {
@@ -61,25 +60,3 @@ ends 9 launch quick_exit=9
 # The real driver's own threads would keep such a process alive, so a worker ends it.
 ends 6 threads=1 [ sleep=100 launch exit=6 ] pthread_exit
 on_gpu || ends 0 launch pthread_exit
-
-step "_exit and exec keep the status, and never give a wrong count"
-for ending in _exit=4 "exec=exit 4"; do
-    rm -f "$profile"
-    undisturbed 4 drive init create module="$image" launch sync "$ending"
-    [ ! -e "$profile" ] || expect_launches 1
-done
-
-step "--strict tells of that loss"
-run 1 gpuprof-exec --strict -o . drive init create module="$image" launch sync _exit=0
-expect_message .
-
-step "Python's workers"
-for method in spawn fork forkserver; do
-    rm -f "$profile"
-    undisturbed 0 python3 -B "$programs/hosts/workers.py" $method "$image"
-    expect_equal "$(cat "$out")" "[0, 0, 0]"
-    # Forked workers leave through _exit.
-    if [ $method = spawn ] || [ -e "$profile" ]; then
-        expect_launches 3
-    fi
-done

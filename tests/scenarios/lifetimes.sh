@@ -46,3 +46,10 @@ launches 1 drive init create module="$image" stream linger=200 launch unload cur
 launches 1 drive init create library="$image" stream linger=200 launch destroy
 launches 1 drive init retain library="$image" stream linger=200 launch reset
 launches 1 drive init retain module="$image" stream linger=200 launch release
+
+step "a green context holds the last reference to the primary one, or not"
+for route in link dlsym proc2; do
+    launches 1 drive route=$route init green library="$image" launch destroy_green active
+done
+launches 2 drive init retain green module="$image" launch sync destroy_green context=0 launch
+launches 2 drive init retain green module="$image" launch release launch destroy_green active

@@ -39,8 +39,10 @@ if __name__ == "__main__":
     workers = [starter.Process(target=target, args=[sys.argv[2], *arguments]) for _ in range(3)]
     for worker in workers:
         worker.start()
-        if terminate:
+    if terminate:
+        for _ in workers:
             reports.recv()
+        for worker in workers:
             worker.terminate()
     for worker in workers:
         worker.join()
