@@ -66,11 +66,9 @@ function(_gpuprof_launch target flags inputs)
       if(launcher MATCHES "gpuprof-cc")
         continue()
       elseif(launcher MATCHES "(^|[/;])ccache$" AND step STREQUAL "COMPILER")
-        # ccache splits its prefix at spaces, so gpuprof-cc is named by PATH.
-        get_filename_component(folder "${cc}" DIRECTORY)
-        string(JOIN ":" hashed "${cc}" ${inputs})
-        list(PREPEND launcher env "PATH=${folder}:$ENV{PATH}" CCACHE_PREFIX=gpuprof-cc
-          "CCACHE_EXTRAFILES=${hashed}")
+        # gpuprof-cc makes itself ccache's prefix, after any that the user has.
+        string(JOIN ":" hashed ${inputs})
+        list(INSERT launcher -1 env "GPUPROF_CCACHE_FILES=${hashed}" "${cc}")
       else()
         list(APPEND launcher "${cc}")
       endif()

@@ -29,6 +29,8 @@ src_libcommon_la_SOURCES += \
 	src/base/pin_list.h \
 	src/base/process.c \
 	src/base/process.h \
+	src/base/procfs.c \
+	src/base/procfs.h \
 	src/base/set.c \
 	src/base/set.h \
 	src/base/span.h \

@@ -28,12 +28,14 @@ static bool has_its_name(const struct draft *draft)
  * POSIX locks work over NFS, and a child forked meanwhile does not inherit them. -EAGAIN once the
  * draft has been published or discarded.
  */
-static int lock(const struct draft *draft)
+static int lock(const struct draft *draft, uint64_t deadline)
 {
     uint64_t start = clock_steady_ns();
 
     while (fcntl(draft->fd, F_SETLK, &(struct flock){.l_type = F_WRLCK, .l_whence = SEEK_SET})) {
         if (errno != EAGAIN && errno != EACCES && errno != EINTR && errno != ESTALE)
+            return -ENOLCK;
+        if (clock_steady_ns() > deadline)
             return -ENOLCK;
         if (!has_its_name(draft))
             return -EAGAIN;
@@ -62,7 +64,7 @@ static int discard(const struct draft *draft)
 
 /* Waits for whoever has the name, and clears it if that writer has died. -EAGAIN when it is free.
  */
-static int wait_for_name(struct draft *draft, bool shared)
+static int wait_for_name(struct draft *draft, bool shared, uint64_t deadline)
 {
     int error;
 
@@ -72,7 +74,7 @@ static int wait_for_name(struct draft *draft, bool shared)
     if (draft->fd < 0) {
         error = errno == ELOOP || !shared ? remove_name(draft) : -errno;
     } else {
-        error = shared ? lock(draft) : 0;
+        error = shared ? lock(draft, deadline) : 0;
         if (!error)
             error = discard(draft);
         close(draft->fd);
@@ -83,14 +85,14 @@ static int wait_for_name(struct draft *draft, bool shared)
     return shared ? -ENOLCK : error;
 }
 
-static int try_open(struct draft *draft, bool shared)
+static int try_open(struct draft *draft, bool shared, uint64_t deadline)
 {
     int error;
 
     draft->fd = open(buffer_string(&draft->name), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (draft->fd < 0)
-        return errno == EEXIST ? wait_for_name(draft, shared) : -errno;
-    error = shared ? lock(draft) : 0;
+        return errno == EEXIST ? wait_for_name(draft, shared, deadline) : -errno;
+    error = shared ? lock(draft, deadline) : 0;
     if (error == -EAGAIN) { /* Before we had the lock, another writer took it for a leftover. */
         close(draft->fd);
         draft->fd = -1;
@@ -98,7 +100,7 @@ static int try_open(struct draft *draft, bool shared)
     return error;
 }
 
-int draft_open(struct draft *draft, const char *path, enum draft_mode mode)
+int draft_open_until(struct draft *draft, const char *path, enum draft_mode mode, uint64_t deadline)
 {
     const char *base = file_base_name(path);
     uint64_t writer = mode == DRAFT_PRIVATE ? hash_mix(clock_wall_ns(), syscall(SYS_gettid)) : 0;
@@ -109,9 +111,14 @@ int draft_open(struct draft *draft, const char *path, enum draft_mode mode)
                   hash_bytes(writer, span_of_string(base)));
     if (draft->name.failed)
         return -ENOMEM;
-    while ((error = try_open(draft, mode == DRAFT_LOCKED)) == -EAGAIN)
+    while ((error = try_open(draft, mode == DRAFT_LOCKED, deadline)) == -EAGAIN)
         continue;
     return error;
+}
+
+int draft_open(struct draft *draft, const char *path, enum draft_mode mode)
+{
+    return draft_open_until(draft, path, mode, UINT64_MAX);
 }
 
 static bool is_local(int fd)

@@ -20,6 +20,9 @@ enum draft_mode {
 
 /* Creates the empty draft of `path`, never through a link. */
 int draft_open(struct draft *draft, const char *path, enum draft_mode mode);
+/* Likewise, but waits for a lock no later than the steady time `deadline`. */
+int draft_open_until(struct draft *draft, const char *path, enum draft_mode mode,
+                     uint64_t deadline);
 int draft_write(const struct draft *draft, struct span contents);
 /* Puts it in the place of `path`, in one step. */
 int draft_publish(const struct draft *draft, const char *path);

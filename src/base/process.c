@@ -1,7 +1,6 @@
 #include "base/process.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdarg.h>
@@ -12,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/procfs.h"
 
 static void add_owned(struct command *command, char *word)
 {
@@ -145,28 +145,10 @@ int process_own_folder(struct buffer *path)
 
 long process_live_threads(long pid)
 {
-    enum {
-        STATE_FIELD = 3,
-        THREADS_FIELD = 20
-    };
-    char text[1024], state;
-    const char *field;
-    ssize_t size;
-    int fd;
+    struct procfs_process process;
+    int error = procfs_read(pid == getpid() ? PROCFS_SELF : pid, &process);
 
-    snprintf(text, sizeof(text), "/proc/%ld/stat", pid);
-    fd = open(pid == getpid() ? "/proc/self/stat" : text, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return kill((pid_t)pid, 0) < 0 && errno == ESRCH ? 0 : -ENOENT;
-    size = read(fd, text, sizeof(text) - 1);
-    close(fd);
-    text[size > 0 ? size : 0] = 0;
-    field = strrchr(text, ')'); /* The name before it may hold anything. */
-    if (!field || !field[1])
-        return -EIO;
-    state = field[2];
-    for (int number = STATE_FIELD; field && number <= THREADS_FIELD; number++)
-        field = strchr(field + 1, ' ');
-    /* A main thread that has ended is still counted. */
-    return field ? strtol(field, NULL, 10) - (state == 'Z') : -EIO;
+    if (error)
+        return error != -EIO && kill((pid_t)pid, 0) < 0 && errno == ESRCH ? 0 : error;
+    return process.live_threads;
 }

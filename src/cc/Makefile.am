@@ -7,6 +7,8 @@ bin_gpuprof_cc_CPPFLAGS = $(AM_CPPFLAGS) $(LLVM_CPPFLAGS) \
 	-DDEVLIB_SOURCE='"$(top_srcdir)/devlib/offload.c"'
 bin_gpuprof_cc_LDADD = src/libcommon.la
 bin_gpuprof_cc_SOURCES = \
+	src/cc/ccache.c \
+	src/cc/ccache.h \
 	src/cc/clang/amd.c \
 	src/cc/clang/amd.h \
 	src/cc/clang/arguments.c \

@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "cc/ccache.h"
 #include "cc/clang/amd.h"
 #include "cc/clang/collector.h"
 #include "cc/clang/job.h"
@@ -52,21 +53,11 @@ static int become(char *const *words)
     return errno == ENOENT ? 127 : 126;
 }
 
-/* ccache must be outermost, and must not take a plain build's objects for ours. */
 static int become_ccache(char *const *words)
 {
-    const char *others = getenv("CCACHE_EXTRAFILES");
-    char *self = realpath("/proc/self/exe", NULL);
-    struct buffer files = {0};
+    int error = ccache_prepare(words[0]);
 
-    if (!self)
-        return build_fail("cannot find this program", strerror(errno));
-    buffer_printf(&files, "%s%s%s", self, others ? ":" : "", others ? others : "");
-    setenv("CCACHE_PREFIX", self, 1);
-    setenv("CCACHE_EXTRAFILES", buffer_string(&files), 1);
-    buffer_free(&files);
-    free(self);
-    return become(words);
+    return error ? build_fail("cannot set ccache up", strerror(-error)) : become(words);
 }
 
 static const struct target *find_target(const char *triple)

@@ -14,6 +14,7 @@
 #include "profile/names.h"
 #include "profile/raw.h"
 #include "report/demangle.h"
+#include "report/format_caveats.h"
 #include "report/terminal.h"
 
 struct inspection {
@@ -105,6 +106,46 @@ static int inspect_profile(const struct inspection *inspection, struct span rest
     return error;
 }
 
+/* What the records beside a profile say of it, or all that one record says. */
+static void print_caveats(const char *path, bool is_record)
+{
+    struct caveats caveats = {0};
+    struct raw_stamp stamp;
+
+    if (is_record)
+        caveats_read_record(&caveats, path);
+    else
+        caveats_read_beside(&caveats, path);
+    if (!raw_read_stamp(path, &stamp) && caveats_call_earlier(&caveats, path, &stamp))
+        caveats_add(&caveats, CAVEAT_EARLIER, "the last run did not replace this profile");
+    for (size_t i = 0; is_record && i < caveats.records.count; i++) {
+        const struct run_record *record = &caveats.records.items[i].record;
+
+        for (size_t j = 0; j < record->facts.count; j++)
+            if (record->facts.items[j].kind == FACT_EARLIER)
+                caveats_add(&caveats, CAVEAT_EARLIER, "the run had not replaced %s",
+                            record->facts.items[j].text);
+    }
+    caveats_finish(&caveats);
+    format_caveats_lines(stdout, &caveats, "  ");
+    caveats_free(&caveats);
+}
+
+static int inspect_record(const char *path, struct span bytes, struct fault *fault)
+{
+    struct run_record record = {0};
+    int error = run_record_parse(bytes, &record, fault);
+
+    if (!error) {
+        fputs("  record of a run, for the profiles named ", stdout);
+        print_safely(stdout, buffer_string(&record.name));
+        putchar('\n');
+        print_caveats(path, true);
+    }
+    run_record_free(&record);
+    return error;
+}
+
 static int add_part(const struct profile *part, void *whole)
 {
     return profile_add(whole, part);
@@ -184,8 +225,13 @@ static bool inspect_file(struct inspection inspection)
     if (!error) {
         print_safely(stdout, inspection.path);
         puts(":");
-        error = raw_version(bytes) ? inspect_profile(&inspection, bytes, &fault)
-                                   : inspect_binary(&inspection, bytes, &fault);
+        if (raw_version(bytes)) {
+            print_caveats(inspection.path, false);
+            error = inspect_profile(&inspection, bytes, &fault);
+        } else {
+            error = run_record_has_magic(bytes) ? inspect_record(inspection.path, bytes, &fault)
+                                                : inspect_binary(&inspection, bytes, &fault);
+        }
         file_unmap(bytes);
     }
     fflush(stdout);

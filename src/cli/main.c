@@ -10,6 +10,7 @@
 #include "cli/report_command.h"
 #include "cli/usage.h"
 #include "report/demangle.h"
+#include "supervise/begin.h"
 #include "supervise/rescue.h"
 #include "supervise/strict.h"
 
@@ -19,6 +20,13 @@ static int demangle_main(int argc, char **argv)
     (void)argv;
     demangle_lines();
     return EXIT_SUCCESS;
+}
+
+static int begin_main(int argc, char **argv)
+{
+    if (argc < 2 || argc > 3 || strcmp(argv[1], "--") != 0)
+        return usage_error("this command is for gpuprof-exec");
+    return begin_run(argv[2]);
 }
 
 static int supervise(int (*run)(char **command), int argc, char **argv)
@@ -48,6 +56,7 @@ static const struct {
     {"inspect", inspect_main},
     {"doctor", doctor_main},
     /* Only other programs run these. */
+    {"begin", begin_main},
     {"demangle", demangle_main},
     {"rescue", rescue_main},
     {"strict", strict_main},

@@ -10,6 +10,7 @@
 #include "profile/raw.h"
 #include "report/llvm_tools.h"
 #include "report/output.h"
+#include "report/overwrite.h"
 #include "report/profiles.h"
 
 enum kind {
@@ -50,6 +51,9 @@ static int parse(struct merge *merge, int argc, char **argv)
             break;
         case OPTION_ALL:
             merge->all = true;
+            break;
+        case OPTION_EARLIER_RUNS:
+            merge->profiles.keep_earlier = true;
             break;
         case OPTION_KIND:
             for (merge->kind = 0; strcmp(optarg, kind_names[merge->kind]) != 0;)
@@ -256,11 +260,13 @@ static bool write_merged(const struct merge *merge)
 
 static bool run(struct merge *merge, char **paths)
 {
+    merge->profiles.host_only = merge->host && !merge->all && !merge->triples.members.count;
     for (; *paths; paths++)
         if (!profiles_add_path(&merge->profiles, *paths))
             return false;
     merge->profiles.keep_raw = merge->host || merge->all;
-    return profiles_read(&merge->profiles) && choose_targets(merge) && choose_kind(merge) &&
+    return overwrite_check_file(merge->output, &merge->profiles.paths) &&
+           profiles_read(&merge->profiles) && choose_targets(merge) && choose_kind(merge) &&
            write_merged(merge);
 }
 

@@ -45,6 +45,9 @@ static int set_option(int option, struct report_options *options, struct sources
     case OPTION_DIVERGENCE:
         options->divergence = true;
         return USAGE_GO_ON;
+    case OPTION_EARLIER_RUNS:
+        options->earlier_runs = true;
+        return USAGE_GO_ON;
     case OPTION_FAIL_UNDER:
         options->fail_under = strtod(optarg, &end);
         if (end == optarg || end[*end == '%'] ||

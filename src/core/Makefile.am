@@ -24,6 +24,8 @@ src_libcore_la_SOURCES = \
 	src/core/read.h \
 	src/core/read_llvm.c \
 	src/core/read_llvm.h \
+	src/core/record.c \
+	src/core/record.h \
 	src/core/rescue_client.c \
 	src/core/rescue_client.h \
 	src/core/save.c \

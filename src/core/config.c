@@ -1,14 +1,15 @@
 #include "core/config.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
 #include "base/clock.h"
-#include "base/hash.h"
 #include "base/log.h"
 
 static struct config config;
@@ -63,7 +64,7 @@ static void capture(void)
 
     for (char **entry = environ; entry && *entry && !getauxval(AT_SECURE); entry++)
         buffer_append(&environment, *entry, strlen(*entry) + 1);
-    config.run_started_ns = clock_wall_ns();
+    config.run.started_ns = clock_wall_ns();
     config.start_folder = getcwd(start_folder, sizeof(start_folder)) ? start_folder : ".";
 
     verbose = config_variable("GPUPROF_VERBOSE");
@@ -79,23 +80,9 @@ void config_capture(void)
     pthread_once(&once, capture);
 }
 
-/* The ranks of one job are one run, even if one ends before the next starts. */
-static uint64_t find_job(void)
-{
-    const char *job = config_variable("PMIX_NAMESPACE"), *step = "";
-
-    if (!job)
-        job = config_variable("OMPI_MCA_ess_base_jobid");
-    if (!job && (step = config_variable("SLURM_STEP_ID")) && !config_variable("SLURM_PTY_PORT"))
-        job = config_variable("SLURM_JOB_ID"); /* An interactive shell is one step, but no run. */
-    return job ? hash_bytes(hash_bytes(0, span_of_string(job)), span_of_string(step)) : 0;
-}
-
 static void parse(void)
 {
     const char *raw_version = config_variable("GPUPROF_RAW_VERSION");
-    const char *run = config_variable("GPUPROF_RUN");
-    uint64_t run_started = run ? strtoull(run, NULL, 10) : 0;
 
     config.pattern = config_variable("GPUPROF_FILE");
     if (!config.pattern)
@@ -105,11 +92,12 @@ static void parse(void)
     config.wait_ns = config_duration("GPUPROF_WAIT", 10 * NS_PER_SECOND);
     config.interval_ns = config_duration("GPUPROF_INTERVAL", 0);
     config.rescue = config_flag("GPUPROF_RESCUE");
-    config.job = find_job();
+    config.run = run_find(config.run.started_ns, config_variable);
     config.divergence = config_flag("GPUPROF_DIVERGENCE");
     config.instrument = config.divergence || config_flag("GPUPROF_INSTRUMENT");
-    if (run_started && run_started < config.run_started_ns)
-        config.run_started_ns = run_started;
+    if (gethostname(config.host, sizeof(config.host) - 1) < 0)
+        snprintf(config.host, sizeof(config.host), "host");
+    snprintf(config.program, sizeof(config.program), "%s", program_invocation_short_name);
 
     if (raw_version && (!strcmp(raw_version, "10") || !strcmp(raw_version, "11")))
         config.raw_version = strtoul(raw_version, NULL, 10);

@@ -1,18 +1,18 @@
 /* The settings, from the environment as it was when the process started. */
 #pragma once
 
-#include "base/span.h"
+#include "profile/run.h"
 
 struct config {
     const char *pattern; /* GPUPROF_FILE, else LLVM_PROFILE_FILE, else NULL. */
     const char *folder;
     const char *start_folder;
     const char *status_file;
-    uint32_t raw_version; /* 0 keeps each image's own. */
+    char host[256], program[256]; /* Their names. */
+    uint32_t raw_version;         /* 0 keeps each image's own. */
     uint64_t wait_ns;
     uint64_t interval_ns; /* 0 for no snapshots. */
-    uint64_t run_started_ns;
-    uint64_t job;
+    struct run run;
     bool instrument, divergence, rescue;
 };
 

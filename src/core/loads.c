@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "core/config.h"
+#include "core/record.h"
 #include "core/snapshot_thread.h"
 #include "core/status.h"
 
@@ -16,6 +17,7 @@ static void set_owing(struct state *state, bool owing)
         state->owing = owing;
         snprintf(pid, sizeof(pid), "%ld", (long)state->pid);
         status_report(owing ? "begin" : "end", pid);
+        record_update(state);
     }
     pthread_mutex_unlock(&state->lock);
 }

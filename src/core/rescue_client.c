@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "core/config.h"
+#include "core/record.h"
 
 static int connect_to_supervisor(int fd)
 {
@@ -108,8 +109,7 @@ int rescue_client_add_area(struct state *state, struct totals *totals, const str
         .place = shared->place,
         .format = store->format,
         .accumulate = store->accumulate,
-        .started_ns = store->started_ns,
-        .job = store->job,
+        .run = store->run,
         .path_size = totals->path.size,
         .unit_size = shared->unit.size,
         .plan_size = shared->plan.size,
@@ -117,10 +117,17 @@ int rescue_client_add_area(struct state *state, struct totals *totals, const str
     struct buffer body = {0};
     int error = -ENOMEM;
 
+    record_follow_profile(state);
+    area.record_accumulates = state->record.accumulate;
+    area.record_counted_in = state->record.counted_in;
+    area.record_name_size = state->record.name.size;
+    area.record_tag_size = state->record.tag.size;
     buffer_append(&body, &area, sizeof(area));
     buffer_append_span(&body, buffer_span(&totals->path));
     buffer_append_span(&body, shared->unit);
     buffer_append_span(&body, shared->plan);
+    buffer_append_span(&body, buffer_span(&state->record.name));
+    buffer_append_span(&body, buffer_span(&state->record.tag));
     if (!body.failed && array_reserve(&state->areas, 1))
         error = exchange(state, RESCUE_AREA, buffer_span(&body), shared->fd);
     buffer_free(&body);

@@ -1,6 +1,7 @@
 #include "core/save.h"
 
 #include "base/log.h"
+#include "core/record.h"
 #include "core/rescue_client.h"
 #include "core/status.h"
 #include "core/totals.h"
@@ -10,6 +11,7 @@ bool save_totals(struct state *state, bool midway)
     struct fault failure = {0};
 
     pthread_mutex_lock(&state->lock);
+    record_follow_profile(state);
     for (struct totals *totals = state->totals; totals; totals = totals->next) {
         bool unfinished =
             state->unfinished || state->unread || (midway && state->region != DUMP_REGION_CLOSED);

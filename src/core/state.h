@@ -7,6 +7,7 @@
 
 #include "base/buffer.h"
 #include "profile/profile.h"
+#include "profile/run_store.h"
 
 struct state {
     pid_t pid;
@@ -22,12 +23,14 @@ struct state {
     pthread_mutex_t lock; /* Guards the rest. Held across file I/O, never a driver or the loader. */
     struct backend *backends;
     struct totals *totals;
-    struct set said;           /* Messages, so that each is printed once. */
-    struct buffer no_counters; /* What to say if no image with counters is ever loaded. */
-    atomic_bool instrumented;  /* An image with counters was loaded. */
-    bool owing;                /* Since then, the process has not saved all that it counted. */
-    bool explained;            /* A message has said why counts are missing. */
-    bool unfinished;           /* Counters were read while kernels might still be running. */
+    struct run_store record;    /* Its name is empty until there is something to record. */
+    struct run_record messages; /* Those that the record is to have. */
+    struct set said;            /* Messages, so that each is printed once. */
+    struct buffer no_counters;  /* What to say if no image with counters is ever loaded. */
+    atomic_bool instrumented;   /* An image with counters was loaded. */
+    bool owing;                 /* Since then, the process has not saved all that it counted. */
+    bool explained;             /* A message has said why counts are missing. */
+    bool unfinished;            /* Counters were read while kernels might still be running. */
     enum dump_region {
         DUMP_REGION_NONE, /* There has been no gpuprof_reset(), so everything counts. */
         DUMP_REGION_OPEN,

@@ -1,34 +1,44 @@
 #include "core/status.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/log.h"
 #include "core/config.h"
+#include "core/record.h"
 
 void status_report(const char *word, const char *detail)
 {
     const char *path = config_get()->status_file;
     int fd = path ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOFOLLOW) : -1;
-    char line[1024];
+    char line[PATH_MAX + 32];
+    size_t size;
 
     if (fd < 0)
         return;
-    snprintf(line, sizeof(line), "%s %.*s\n", word, (int)strcspn(detail, "\n") % 1000, detail);
-    file_write_all(fd, span_of_string(line));
+    snprintf(line, sizeof(line) - 1, "%s %s", word, detail);
+    for (size = 0; line[size]; size++)
+        if (line[size] == '\n')
+            line[size] = '?';
+    line[size++] = '\n';
+    file_write_all(fd, span_of(line, size));
     close(fd);
 }
 
-void status_warn(struct state *state, const char *line)
+/* `recorded` is what the record has of the line. */
+static void tell(struct state *state, const char *line, enum fact_kind kind, const char *recorded)
 {
     bool said;
 
     pthread_mutex_lock(&state->lock);
     said = set_find(&state->said, span_of_string(line)) >= 0;
-    if (!said)
+    if (!said) {
         set_add(&state->said, span_of_string(line));
+        record_add_message(state, kind, recorded);
+    }
     state->explained = true;
     pthread_mutex_unlock(&state->lock);
     if (!said) {
@@ -37,12 +47,17 @@ void status_warn(struct state *state, const char *line)
     }
 }
 
+void status_warn(struct state *state, const char *line)
+{
+    tell(state, line, FACT_WARNING, line);
+}
+
 void status_skip(const char *name, const char *reason)
 {
     char line[1000];
 
     snprintf(line, sizeof(line), "skipped %.500s: %s", name, reason);
-    status_warn(state_get(), line);
+    tell(state_get(), line, FACT_SKIPPED, line + strlen("skipped "));
 }
 
 void status_note_flaw(const char *name, const char *flaw)
@@ -50,7 +65,7 @@ void status_note_flaw(const char *name, const char *flaw)
     char line[1000];
 
     snprintf(line, sizeof(line), "the device code of %.500s %s", name, flaw);
-    status_warn(state_get(), line);
+    tell(state_get(), line, FACT_APPROXIMATE, line);
 }
 
 void status_note_partial(const char *reason)
@@ -62,10 +77,17 @@ void status_note_partial(const char *reason)
     pthread_mutex_unlock(&state->lock);
     if (state->exiting)
         state->gave_up_waiting = true;
-    status_warn(state, reason);
+    tell(state, reason, FACT_APPROXIMATE, reason);
 }
 
 void status_note_unread(void)
 {
-    state_get()->unread = true;
+    struct state *state = state_get();
+
+    if (atomic_exchange(&state->unread, true))
+        return;
+    pthread_mutex_lock(&state->lock);
+    if (!state->owing) /* Else the record says worse of the process, until that has saved. */
+        record_update(state);
+    pthread_mutex_unlock(&state->lock);
 }

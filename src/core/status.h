@@ -1,4 +1,5 @@
-/* Telling the user, and gpuprof-exec --strict, what is wrong with this run's counts. */
+/* Telling the user, the record of the run and gpuprof-exec --strict what is wrong with the counts.
+ */
 #pragma once
 
 #include "core/state.h"
@@ -6,7 +7,7 @@
 /* Appends a line to the file that gpuprof-exec --strict judges the run by. */
 void status_report(const char *word, const char *detail);
 
-/* The rest print each distinct message once, and report the run as partial. They take the lock. */
+/* The rest take the lock. Each distinct message is printed, recorded and reported once. */
 void status_warn(struct state *state, const char *line);
 
 /* An image's counts are missing. */

@@ -11,7 +11,8 @@
 #include "core/program.h"
 #include "profile/pattern.h"
 
-#define DEFAULT_NAME "default.profraw"
+/* A fault has little room, and the reason matters more than the start of a path. */
+#define LONGEST_PATH_SHOWN 250
 
 static uint64_t version_to_write(uint64_t version)
 {
@@ -48,59 +49,65 @@ int totals_add(struct totals **list, const char *triple, const char *compiled_na
     return profile_add(&(*list)->counts, counts);
 }
 
-static void host_name(char *name, size_t size)
-{
-    if (gethostname(name, size) < 0)
-        snprintf(name, size, "host");
-    name[size - 1] = 0;
-}
-
+/* `totals` may be NULL. */
 static const char *pattern_of(const struct totals *totals)
 {
     if (config_get()->pattern)
         return config_get()->pattern;
-    return totals->compiled_name.size ? buffer_string(&totals->compiled_name) : DEFAULT_NAME;
+    return totals && totals->compiled_name.size ? buffer_string(&totals->compiled_name)
+                                                : PATTERN_DEFAULT;
 }
 
 static bool is_discarded(const struct totals *totals)
 {
-    return !config_get()->folder && !strcmp(pattern_of(totals), "/dev/null");
+    return pattern_discards(pattern_of(totals), config_get()->folder);
 }
 
-static int choose_path(struct totals *totals)
+/* Falls back on the default name, and says in `fault` why. */
+static int expand(const char *pattern, const char *triple, struct buffer *path, bool *accumulate,
+                  struct fault *fault)
 {
     const struct config *config = config_get();
-    struct fault fault = {0};
-    char host[256];
     struct pattern_values values = {
-        .triple = totals->triple,
+        .triple = triple,
         .start_folder = config->start_folder,
         .folder = config->folder,
-        .host = host,
+        .host = config->host,
         .pid = getpid(),
         .signature = program_signature(),
         .variable = config_variable_span,
     };
-    int error;
+    int error = pattern_expand(pattern, &values, path, accumulate, fault);
 
-    host_name(host, sizeof(host));
-    totals->store = (struct store){
-        .format = PROFILE_FORMAT(totals->counts.version),
-        .started_ns = config->run_started_ns,
-        .job = config->job,
-    };
-    error = pattern_expand(pattern_of(totals), &values, &totals->path, &totals->store.accumulate,
-                           &fault);
     if (error == -EINVAL) {
-        log_warning("cannot use the file name %s: %s; using " DEFAULT_NAME, pattern_of(totals),
-                    fault.text);
-        buffer_free(&totals->path);
-        error =
-            pattern_expand(DEFAULT_NAME, &values, &totals->path, &totals->store.accumulate, &fault);
+        buffer_free(path);
+        error = pattern_expand(PATTERN_DEFAULT, &values, path, accumulate, fault);
     }
     if (error)
-        buffer_free(&totals->path);
+        buffer_free(path);
     return error;
+}
+
+static int choose_path(struct totals *totals)
+{
+    struct fault fault = {0};
+    int error;
+
+    totals->store =
+        (struct store){.format = PROFILE_FORMAT(totals->counts.version), .run = config_get()->run};
+    error = expand(pattern_of(totals), totals->triple, &totals->path, &totals->store.accumulate,
+                   &fault);
+    if (fault.text[0])
+        log_warning("cannot use the file name %s: %s; using " PATTERN_DEFAULT, pattern_of(totals),
+                    fault.text);
+    return error;
+}
+
+int totals_name(const struct totals *list, struct buffer *name, bool *accumulate)
+{
+    if (is_discarded(list))
+        return -ENOENT;
+    return expand(pattern_of(list), NULL, name, accumulate, &(struct fault){0});
 }
 
 int totals_locate(struct totals *list, const char *triple, uint64_t version, struct totals **found)
@@ -148,7 +155,7 @@ static void describe_kind(uint64_t version, char *tag, size_t size)
 static int choose_other_file(struct totals *totals, int error, const char *reason)
 {
     struct buffer path = {0};
-    char tag[300], host[256];
+    char tag[300];
 
     if (error == -EEXIST && totals->sharing == FILE_SHARED) {
         describe_kind(totals->counts.version, tag, sizeof(tag));
@@ -156,8 +163,7 @@ static int choose_other_file(struct totals *totals, int error, const char *reaso
     } else if (totals->store.joined_ns) {
         return error; /* A second file would hold our earlier counts again. */
     } else {
-        host_name(host, sizeof(host));
-        snprintf(tag, sizeof(tag), "%s-%ld", host, (long)getpid());
+        snprintf(tag, sizeof(tag), "%s-%ld", config_get()->host, (long)getpid());
         totals->sharing = FILE_OWN;
     }
     pattern_tag(buffer_string(&totals->path), tag, &path);
@@ -231,6 +237,16 @@ void totals_rewind(struct totals *totals)
     totals->changed = true;
 }
 
+static int explain_failure(const struct totals *totals, int error, struct fault *fault)
+{
+    size_t size = totals->path.size,
+           cut = size > LONGEST_PATH_SHOWN ? size - LONGEST_PATH_SHOWN : 0;
+
+    return fault_set(fault, -error, "cannot write %s%s: %s", cut ? "..." : "",
+                     size ? buffer_string(&totals->path) + cut : "the profile",
+                     fault_text(fault, error));
+}
+
 int totals_write(struct totals *totals, bool unfinished, struct fault *fault)
 {
     struct profile *written = &totals->written, *total = &totals->counts;
@@ -247,9 +263,7 @@ int totals_write(struct totals *totals, bool unfinished, struct fault *fault)
     if (!error)
         error = store_somewhere(totals, fault);
     if (error)
-        return fault_set(fault, -error, "cannot write %s: %s",
-                         totals->path.size ? buffer_string(&totals->path) : "the profile",
-                         fault_text(fault, error));
+        return explain_failure(totals, error, fault);
     copy_counts(written, total);
     totals->changed = false;
     totals->marked = unfinished;

@@ -37,6 +37,12 @@ int totals_write(struct totals *totals, bool unfinished, struct fault *fault);
 /* Finds the totals of this triple and version, and chooses their path. -ENOENT if none are kept. */
 int totals_locate(struct totals *list, const char *triple, uint64_t version, struct totals **found);
 
+/*
+ * Appends to the empty `name` the path of the list's first profile without its triple, or that
+ * which a profile would have if the list is empty. -ENOENT if it is not kept.
+ */
+int totals_name(const struct totals *list, struct buffer *name, bool *accumulate);
+
 /* Notes the present counts, and goes back to those last noted, or to none. False without memory. */
 bool totals_keep(struct totals *totals);
 void totals_rewind(struct totals *totals);

@@ -87,18 +87,59 @@ int pattern_expand(const char *pattern, const struct pattern_values *values, str
         buffer_printf(path, "%s/", values->folder);
     else
         buffer_append(path, whole, name - whole);
-    buffer_printf(path, "%s.%s", values->triple, *name ? name : "default.profraw");
+    if (values->triple)
+        buffer_printf(path, "%s.", values->triple);
+    buffer_append_string(path, *name ? name : PATTERN_DEFAULT);
 
     path->failed |= expanded.failed;
     buffer_free(&expanded);
     return used < 0 ? (int)used : buffer_status(path);
 }
 
-void pattern_tag(const char *path, const char *tag, struct buffer *tagged)
+bool pattern_discards(const char *pattern, const char *folder)
+{
+    return !folder && !strcmp(pattern, "/dev/null");
+}
+
+struct span pattern_stem(const char *path)
 {
     struct span stem = span_of_string(path);
 
     if (span_ends_with(stem, ".profraw"))
         stem.size -= strlen(".profraw");
+    return stem;
+}
+
+/* A kind of profile, or anything that ends in a dash and a number, as HOST-PID does. */
+static bool is_tag(struct span tag)
+{
+    size_t end = tag.size;
+
+    while (end && tag.data[end - 1] >= '0' && tag.data[end - 1] <= '9')
+        end--;
+    if (end && end < tag.size && tag.data[end - 1] == '-')
+        return true;
+    return (span_starts_with(tag, "ir-v") || span_starts_with(tag, "frontend-v")) &&
+           !span_contains(tag, ".");
+}
+
+bool pattern_names_profile(const char *name, const char *file)
+{
+    const char *dot = strchr(file, '.');
+    struct span stem = pattern_stem(name), rest, start;
+
+    if (!dot || dot == file)
+        return false;
+    rest = pattern_stem(dot + 1);
+    if (strcmp(name + stem.size, dot + 1 + rest.size) != 0 ||
+        !span_take(&rest, stem.size, &start) || !span_equal(start, stem))
+        return false;
+    return !rest.size || (rest.data[0] == '.' && is_tag(span_skip(rest, 1)));
+}
+
+void pattern_tag(const char *path, const char *tag, struct buffer *tagged)
+{
+    struct span stem = pattern_stem(path);
+
     buffer_printf(tagged, "%.*s.%s%s", SPAN_FORMAT(stem), tag, path + stem.size);
 }

@@ -1,9 +1,11 @@
 #include "profile/raw.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "profile/names.h"
 #include "profile/sections.h"
@@ -218,6 +220,42 @@ static void take_stamp(struct span *names, struct raw_stamp *stamp)
     stamp->job = strtoull(at, &at, 16);
     stamp->unfinished = strtoull(at, &at, 16);
     names->size -= blob_size;
+}
+
+/* Right for our own files, which is all that matters: no other has a stamp. */
+static uint64_t end_of_names(struct span start)
+{
+    uint32_t format = PROFILE_FORMAT(raw_version(start));
+    uint64_t header[HEADER_FIELDS] = {0}, size = 0;
+
+    for (int field = 0; field < HEADER_FIELDS; field++) {
+        if (has_field(format, field)) {
+            header[field] = span_uint(start, size, 8);
+            size += 8;
+        }
+    }
+    return size + header[RECORD_COUNT] * llvm_record_size(format) +
+           (header[COUNTER_COUNT] + header[UNIFORM_COUNT]) * sizeof(uint64_t) +
+           header[BITMAP_SIZE] + header[PADDING_AFTER_BITMAP] + header[NAMES_SIZE];
+}
+
+int raw_read_stamp(const char *path, struct raw_stamp *stamp)
+{
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC), error = 0;
+    uint8_t header[HEADER_FIELDS * sizeof(uint64_t)] = {0}, tail[128] = {0};
+    struct span start = span_of(header, sizeof(header));
+
+    *stamp = (struct raw_stamp){0};
+    if (fd < 0)
+        return -errno;
+    if (pread(fd, header, sizeof(header), 0) < 0 ||
+        (raw_version(start) &&
+         pread(fd, tail, sizeof(tail), (off_t)(end_of_names(start) - sizeof(tail))) < 0))
+        error = -errno;
+    else
+        take_stamp(&(struct span){tail, sizeof(tail)}, stamp);
+    close(fd);
+    return error;
 }
 
 static bool skip_values(struct span *rest, const struct profile *profile)

@@ -11,7 +11,7 @@
 struct raw_stamp {
     uint64_t created_ns; /* When the file was last started afresh. */
     uint64_t written_ns;
-    uint64_t job; /* Identifies an MPI or Slurm job, or 0. */
+    uint64_t job; /* As in struct run. */
     uint32_t
         unfinished; /* How many writers have a program or kernel that did not run to its end. */
 };
@@ -26,6 +26,9 @@ int raw_write(const struct profile *profile, uint32_t format, const struct raw_s
  */
 int raw_read(struct span *rest, struct profile *profile, struct raw_stamp *stamp,
              struct fault *fault);
+
+/* Reads just the stamp of a file. It is all zero if there is none, and on failure. */
+int raw_read_stamp(const char *path, struct raw_stamp *stamp);
 
 /* The version word, or 0 if this is no raw profile. */
 uint64_t raw_version(struct span file);

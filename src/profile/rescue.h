@@ -17,12 +17,14 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#include "profile/run.h"
+
 #define RESCUE_VARIABLE "GPUPROF_SUPERVISOR"
-#define RESCUE_VERSION 1
+#define RESCUE_VERSION 2
 #define RESCUE_TIMEOUT_SECONDS 30
 
 enum rescue_kind {
-    /* With the memory's descriptor: a rescue_area, then the path, the unit and the plan. */
+    /* With the memory's descriptor: a rescue_area, then the parts whose sizes end it. */
     RESCUE_AREA,
     /*
      * With a draft's descriptor (base/draft.h): its name and a NUL, then for each area its number
@@ -50,8 +52,10 @@ struct rescue_place {
 struct rescue_area {
     uint64_t number;
     struct rescue_place place;
-    uint64_t format, accumulate, started_ns, job; /* As in struct store. */
-    uint64_t path_size, unit_size, plan_size;
+    uint64_t format, accumulate; /* These three as in struct store. */
+    struct run run;
+    uint64_t record_accumulates, record_counted_in; /* These, the name and tag as in run_store. */
+    uint64_t path_size, unit_size, plan_size, record_name_size, record_tag_size;
 };
 
 /* An abstract address, so that no file is left behind. Gives its length. */

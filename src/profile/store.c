@@ -57,7 +57,7 @@ static struct raw_stamp new_stamp(const struct store *store)
 {
     uint64_t now = clock_wall_ns();
 
-    return (struct raw_stamp){now, now, store->job, store->unfinished};
+    return (struct raw_stamp){now, now, store->run.job, store->unfinished};
 }
 
 static int replace(const struct store *store, const struct draft *draft, const char *path,
@@ -93,7 +93,7 @@ int store_replace(const struct store *store, const char *path, const struct prof
 
 static bool is_of_this_run(const struct store *store, const struct raw_stamp *stamp)
 {
-    return stamp->written_ns >= store->started_ns || (store->job && stamp->job == store->job) ||
+    return run_includes(&store->run, stamp->job, stamp->written_ns) ||
            (store->joined_ns && stamp->created_ns == store->joined_ns);
 }
 

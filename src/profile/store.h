@@ -3,15 +3,15 @@
 
 #include "base/draft.h"
 #include "profile/profile.h"
+#include "profile/run.h"
 
 /* What one process knows of one file. Zero it, then set the first fields. */
 struct store {
-    uint32_t format;     /* The raw version to write. */
-    bool accumulate;     /* Add to earlier runs, not only to this one. */
-    bool unfinished;     /* Mark the file: see struct raw_stamp. */
-    bool difference;     /* store_add() is given one (profile_subtract()), not a total. */
-    uint64_t started_ns; /* When this run began. A file written since then belongs to it. */
-    uint64_t job;        /* So does a file of the same job, unless this is 0. */
+    uint32_t format; /* The raw version to write. */
+    bool accumulate; /* Add to earlier runs, not only to this one. */
+    bool unfinished; /* Mark the file: see struct raw_stamp. */
+    bool difference; /* store_add() is given one (profile_subtract()), not a total. */
+    struct run run;
 
     /* Optional: called with the written draft just before it is published. It may forbid that. */
     int (*announce)(const struct draft *draft, void *context);

@@ -1,8 +1,12 @@
 bin_gpuprof_SOURCES += \
 	src/report/binaries.c \
 	src/report/binaries.h \
+	src/report/caveats.c \
+	src/report/caveats.h \
 	src/report/demangle.c \
 	src/report/demangle.h \
+	src/report/format_caveats.c \
+	src/report/format_caveats.h \
 	src/report/format_divergence.c \
 	src/report/format_divergence.h \
 	src/report/format_html.c \
@@ -23,6 +27,8 @@ bin_gpuprof_SOURCES += \
 	src/report/merge_regions.h \
 	src/report/output.c \
 	src/report/output.h \
+	src/report/overwrite.c \
+	src/report/overwrite.h \
 	src/report/profiles.c \
 	src/report/profiles.h \
 	src/report/report.c \

@@ -3,34 +3,64 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/oom.h"
+#include "report/format_caveats.h"
 #include "report/output.h"
 
 /* llvm-cov escapes a link for HTML but not as a URL, so a '#' or '%' in a path breaks it. */
-static bool repair_links(const char *index)
+static void repair_links(FILE *out, const char *html)
 {
     static const char start[] = "'coverage/";
-    struct buffer page = {0}, repaired = {0};
-    int error = file_read(index, &page);
-    bool in_link = false, done;
+    bool in_link = false;
 
-    for (const char *at = buffer_string(&page); *at; at++) {
+    for (const char *at = html; *at; at++) {
         if (*at == '\'')
             in_link = !in_link && !strncmp(at, start, strlen(start));
         if (in_link && ((unsigned char)*at < ' ' || strchr("#%?\\", *at)))
-            buffer_printf(&repaired, "%%%02X", *at);
+            fprintf(out, "%%%02X", *at);
         else
-            buffer_append(&repaired, at, 1);
+            putc(*at, out);
     }
-    oom_unless(!repaired.failed);
+}
+
+static bool finish_index(const char *index, const struct caveats *caveats)
+{
+    struct buffer page = {0};
+    int error = file_read(index, &page);
+    const char *html = buffer_string(&page), *body = strstr(html, "<body>");
+    size_t head_size = body ? body + strlen("<body>") - html : 0, size = 0;
+    char *text = NULL;
+    FILE *out = open_memstream(&text, &size);
+    bool done;
+
+    oom_unless(out);
+    fwrite(html, 1, head_size, out);
+    format_caveats_html(out, caveats);
+    repair_links(out, html + head_size);
+    oom_unless(!fclose(out));
     if (error)
         log_warning("cannot read %s: %s", index, strerror(-error));
-    done = !error && (repaired.size == page.size || output_write(index, buffer_span(&repaired)));
+    done = !error && (size == page.size || output_write(index, span_of(text, size)));
     buffer_free(&page);
-    buffer_free(&repaired);
+    free(text);
     return done;
 }
 
-bool format_html(const struct llvm_cov *cov, const char *folder, const char *title)
+/* The title is on every page, which a reader may reach without the index. */
+static void add_title(struct command *command, const struct caveats *caveats)
+{
+    struct buffer labels = {0};
+
+    for (int kind = 0; kind < CAVEAT_KINDS; kind++)
+        if (caveats->sentences[kind].members.count)
+            buffer_printf(&labels, "%s%s", labels.size ? ", " : "", caveat_label(kind));
+    if (labels.size)
+        command_addf(command, "--project-title=Caveats (see the index): %s",
+                     buffer_string(&labels));
+    command->failed |= labels.failed;
+    buffer_free(&labels);
+}
+
+bool format_html(const struct llvm_cov *cov, const char *folder, const struct caveats *caveats)
 {
     char *self = realpath("/proc/self/exe", NULL);
     struct command command = {0};
@@ -48,11 +78,10 @@ bool format_html(const struct llvm_cov *cov, const char *folder, const char *tit
     command_addf(&command, "--output-dir=%s", folder);
     if (cov->has_mcdc)
         command_add_all(&command, "--show-mcdc", "--show-mcdc-summary", NULL);
-    if (title)
-        command_addf(&command, "--project-title=%s", title);
+    add_title(&command, caveats);
     if (self)
         command_add_all(&command, "--Xdemangler", self, "--Xdemangler", "demangle", NULL);
-    done = !error && llvm_run(&command, NULL) && repair_links(buffer_string(&index));
+    done = !error && llvm_run(&command, NULL) && finish_index(buffer_string(&index), caveats);
 
     free(self);
     command_free(&command);

@@ -1,7 +1,8 @@
 /* The annotated source, as llvm-cov draws it. */
 #pragma once
 
+#include "report/caveats.h"
 #include "report/llvm_cov.h"
 
-/* `title` may be NULL. False after a message. */
-bool format_html(const struct llvm_cov *cov, const char *folder, const char *title);
+/* Writes the pages into `folder`. False after a message. */
+bool format_html(const struct llvm_cov *cov, const char *folder, const struct caveats *caveats);

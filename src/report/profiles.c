@@ -12,6 +12,7 @@
 #include "image/image.h"
 #include "profile/mapping.h"
 #include "profile/raw.h"
+#include "report/format_caveats.h"
 #include "report/terminal.h"
 #include "report/walk.h"
 
@@ -37,7 +38,7 @@ uint64_t fingerprint_add(uint64_t fingerprint, const struct profile_record *reco
 }
 
 struct folder_search {
-    struct set *paths;
+    struct profiles *profiles;
     bool found;
 };
 
@@ -46,19 +47,36 @@ static bool note_profile(const char *path, void *context)
     struct folder_search *search = context;
 
     if (file_type_of(path) == FILE_PROFILE) {
-        oom_unless(set_add(search->paths, span_of_string(path)) >= 0);
+        oom_unless(set_add(&search->profiles->paths, span_of_string(path)) >= 0);
         search->found = true;
+    } else if (span_ends_with(span_of_string(path), RUN_RECORD_SUFFIX) &&
+               !search->profiles->host_only) {
+        search->found |= caveats_read_record(&search->profiles->caveats, path);
     }
     return true;
 }
 
+static void note_named_file(struct profiles *profiles, const char *path)
+{
+    struct caveats unwanted = {0};
+    struct caveats *caveats = profiles->host_only ? &unwanted : &profiles->caveats;
+
+    if (!span_ends_with(span_of_string(path), RUN_RECORD_SUFFIX) ||
+        !caveats_read_record(caveats, path)) {
+        oom_unless(set_add(&profiles->paths, span_of_string(path)) >= 0);
+        if (!profiles->host_only)
+            caveats_read_beside(caveats, path);
+    }
+    caveats_free(&unwanted);
+}
+
 bool profiles_add_path(struct profiles *profiles, const char *path)
 {
-    struct folder_search search = {&profiles->paths, false};
+    struct folder_search search = {profiles, false};
     int error = walk_folder(path, false, note_profile, &search);
 
     if (error == -ENOTDIR && access(path, F_OK) == 0) {
-        oom_unless(set_add(&profiles->paths, span_of_string(path)) >= 0);
+        note_named_file(profiles, path);
         return true;
     }
     if (error)
@@ -191,6 +209,26 @@ static void add_part(struct reader *reader, const char *path, struct span triple
     oom_unless(!profile_add(&group->counts, &part->counts) && !group->raw.failed);
 }
 
+/* Whether the file just read is to be left out. */
+static bool judge_run(struct reader *reader, const char *path)
+{
+    struct profiles *profiles = reader->profiles;
+    bool earlier = caveats_call_earlier(&profiles->caveats, path, &reader->stamp);
+
+    if (earlier)
+        caveats_add(&profiles->caveats, CAVEAT_EARLIER, "%s is from an earlier run, and %s", path,
+                    profiles->keep_earlier ? "is included"
+                                           : "is left out; --earlier-runs includes it");
+    if (earlier && !profiles->keep_earlier)
+        return true;
+    if (reader->stamp.unfinished && !profiles->host_only)
+        caveats_add(&profiles->caveats, CAVEAT_UNFINISHED,
+                    "%s is marked unfinished: a program or kernel did not run to its end, so "
+                    "counts may be too low",
+                    path);
+    return false;
+}
+
 static void read_file(struct reader *reader, const char *path)
 {
     struct fault fault = {0};
@@ -201,7 +239,7 @@ static void read_file(struct reader *reader, const char *path)
     if (error && error != -EEXIST) {
         progress_clear();
         log_warning("skipping %s: %s", path, fault_text(&fault, error));
-    } else if (!error) {
+    } else if (!error && !judge_run(reader, path)) {
         struct span triple = triple_of(path, reader->stamp.created_ns);
 
         buffer_truncate(&reader->mapping, 0);
@@ -210,12 +248,6 @@ static void read_file(struct reader *reader, const char *path)
         for (size_t i = 0; i < reader->parts.count; i++)
             if (reader->parts.items[i].counts.records.count)
                 add_part(reader, path, triple, &reader->parts.items[i]);
-        if (reader->stamp.unfinished && ++reader->profiles->unfinished <= 3) {
-            progress_clear();
-            log_warning("%s is marked unfinished: a program or kernel did not run to its end, so "
-                        "counts may be too low",
-                        path);
-        }
     }
     while (reader->parts.count)
         profile_free(&reader->parts.items[--reader->parts.count].counts);
@@ -269,14 +301,15 @@ static void drop_repeats(struct profiles *profiles)
 }
 
 /*
- * A run replaces a device profile only by writing it. gpuprof-exec names the host's profiles after
- * the run's start, which tells if it did not.
+ * Without a record, there is one more sign that a run did not replace a device profile:
+ * gpuprof-exec names the host's profiles after the run's start.
  */
-static void warn_if_left_over(const struct profiles *profiles, const struct profile_group *device)
+static void note_if_left_over(struct profiles *profiles, const struct profile_group *device)
 {
     size_t folder_size = file_base_name(device->path) - device->path;
 
-    if (!device->ours || !span_ends_with(span_of_string(device->path), ".default.profraw"))
+    if (!device->ours || !span_ends_with(span_of_string(device->path), ".default.profraw") ||
+        profiles->keep_earlier || profiles->host_only)
         return;
     for (size_t i = 0; i < profiles->list.count; i++) {
         const char *path = profiles->list.items[i].path;
@@ -284,7 +317,8 @@ static void warn_if_left_over(const struct profiles *profiles, const struct prof
         if (!strncmp(path, device->path, folder_size) &&
             span_starts_with(span_of_string(path + folder_size), HOST_RUN_PREFIX) &&
             strtoull(path + folder_size + strlen(HOST_RUN_PREFIX), NULL, 10) > device->written_ns) {
-            log_warning("%s is from an earlier run than the host profiles beside it", device->path);
+            caveats_add(&profiles->caveats, CAVEAT_EARLIER,
+                        "%s is from an earlier run than the host profiles beside it", device->path);
             return;
         }
     }
@@ -300,11 +334,11 @@ bool profiles_read(struct profiles *profiles)
         read_file(&reader, set_string(&profiles->paths, i));
     }
     progress_clear();
-    if (profiles->unfinished > 3)
-        log_warning("%zu profiles in all are marked unfinished", profiles->unfinished);
     drop_repeats(profiles);
     for (size_t i = 0; i < profiles->list.count; i++)
-        warn_if_left_over(profiles, &profiles->list.items[i]);
+        note_if_left_over(profiles, &profiles->list.items[i]);
+    caveats_finish(&profiles->caveats);
+    format_caveats_messages(&profiles->caveats);
 
     set_free(&reader.inodes);
     buffer_free(&reader.bytes);
@@ -314,6 +348,8 @@ bool profiles_read(struct profiles *profiles)
     free(reader.parts.items);
     if (!profiles->list.count && count)
         log_warning("no usable profile among %zu file%s", count, plural(count));
+    else if (!profiles->list.count && profiles->caveats.records.count)
+        log_warning("the run wrote no profile");
     return profiles->list.count;
 }
 
@@ -323,6 +359,7 @@ void profiles_free(struct profiles *profiles)
         group_free(&profiles->list.items[i]);
     free(profiles->list.items);
     name_index_free(&profiles->names);
+    caveats_free(&profiles->caveats);
     set_free(&profiles->paths);
     set_free(&profiles->keys);
     set_free(&profiles->name_blobs);

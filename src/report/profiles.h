@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "profile/names.h"
+#include "report/caveats.h"
 
 struct profile_group {
     char *path;   /* Of the first file. */
@@ -20,19 +21,25 @@ struct profile_group {
 /* Zero it, then set the first fields. */
 struct profiles {
     bool keep_mappings, keep_raw;
+    bool keep_earlier; /* Use the profiles that a record has down as an earlier run's. */
+    bool host_only;    /* Records are of device code, so they are passed over. */
 
     ARRAY(struct profile_group) list;
     struct name_index names; /* Has the name of every record. */
-    size_t unfinished;       /* How many files are marked so. */
+    struct caveats caveats;
     struct set paths, keys, name_blobs;
 };
 
-/* Notes a profile, or those in a folder. An empty folder gets a warning, a bad path false. */
+/*
+ * Notes a profile, or those in a folder, with the records of their runs. An empty folder gets a
+ * warning, a bad path false.
+ */
 bool profiles_add_path(struct profiles *profiles, const char *path);
 
 /*
- * Reads each noted file once. Those that are damaged, or that repeat counts of ours, are named and
- * skipped. False, after a message, if none is left.
+ * Reads each noted file once, and tells of the caveats. Files that are damaged, left from an
+ * earlier run, or repeat counts of ours are named and skipped. False, after a message, if none is
+ * left.
  */
 bool profiles_read(struct profiles *profiles);
 

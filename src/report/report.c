@@ -7,12 +7,14 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/oom.h"
+#include "report/format_caveats.h"
 #include "report/format_divergence.h"
 #include "report/format_html.h"
 #include "report/format_json.h"
 #include "report/format_text.h"
 #include "report/match.h"
 #include "report/output.h"
+#include "report/overwrite.h"
 #include "report/walk.h"
 
 struct report {
@@ -38,10 +40,12 @@ static bool is_binary(const char *path)
     return found;
 }
 
-static bool read_inputs(struct report *report)
+static bool find_inputs(struct report *report)
 {
     bool names_profiles = false;
 
+    report->profiles.keep_earlier = report->options.earlier_runs;
+    report->profiles.host_only = !(report->options.sides & SIDE_DEVICE);
     for (char **path = report->options.paths; *path; path++) {
         bool binary = is_binary(*path);
 
@@ -56,7 +60,7 @@ static bool read_inputs(struct report *report)
     if (!names_profiles)
         log_warning("only binaries were named; add the folder of profiles");
     report->profiles.keep_mappings = report->options.sides & SIDE_DEVICE;
-    return profiles_read(&report->profiles);
+    return true;
 }
 
 /* The functions are sorted by file. */
@@ -108,22 +112,56 @@ static bool explain_if_empty(const struct report *report)
     return true;
 }
 
-static bool print_request(struct report *report, enum format format, FILE *out)
+static bool print_text(struct report *report, FILE *out)
 {
     bool mapped = report->source_count;
 
     if (report->options.divergence)
-        return format_divergence(out, &report->functions, format == FORMAT_JSON,
-                                 report->options.top);
-    if (format == FORMAT_JSON) {
-        format_json_functions(out, &report->functions);
-        return true;
-    }
+        return format_divergence(out, &report->functions, false, report->options.top);
     if (mapped && !summary_read(&report->summary, &report->cov))
         return false;
     format_text(out, &report->functions, mapped ? &report->summary : NULL, report->options.top);
-    if (report->profiles.unfinished)
-        fputs("\nUnfinished: a program or kernel did not run to its end.\n", out);
+    return true;
+}
+
+static bool print_json(struct report *report, FILE *out)
+{
+    struct buffer exported = {0};
+    char *text = NULL;
+    size_t size = 0;
+    FILE *object = open_memstream(&text, &size);
+    bool done = true;
+
+    oom_unless(object);
+    if (report->options.divergence)
+        done = format_divergence(object, &report->functions, true, report->options.top);
+    else if (report->source_count)
+        done = llvm_cov_export_json(&report->cov, false, &exported);
+    else
+        format_json_functions(object, &report->functions);
+    oom_unless(!fclose(object));
+    if (done)
+        format_caveats_json(out, &report->profiles.caveats,
+                            exported.size ? buffer_span(&exported) : span_of(text, size));
+    buffer_free(&exported);
+    free(text);
+    return done;
+}
+
+static bool print_request(struct report *report, enum format format, FILE *out)
+{
+    const struct caveats *caveats = &report->profiles.caveats;
+
+    if (format == FORMAT_JSON)
+        return print_json(report, out);
+    if (format == FORMAT_LCOV ? !llvm_cov_export_lcov(&report->cov) : !print_text(report, out))
+        return false;
+    /* Comments go last, since some readers tell the format by its first line. */
+    if (format == FORMAT_LCOV)
+        fputs(buffer_string(&report->cov.lcov), out);
+    else if (caveats_any(caveats))
+        putc('\n', out);
+    format_caveats_lines(out, caveats, format == FORMAT_LCOV ? "# gpuprof: " : "");
     return true;
 }
 
@@ -146,27 +184,37 @@ static bool write_printed(struct report *report, const struct request *request)
 
 static bool write_request(struct report *report, const struct request *request)
 {
-    struct llvm_cov *cov = &report->cov;
-    struct buffer json = {0};
-    bool done;
-
-    if (report->options.divergence || !report->source_count || request->format == FORMAT_TEXT)
+    if (request->format != FORMAT_HTML)
         return write_printed(report, request);
-    if (request->format == FORMAT_LCOV)
-        return llvm_cov_export_lcov(cov) && output_write(request->path, buffer_span(&cov->lcov));
-    if (request->format == FORMAT_JSON) {
-        done = llvm_cov_export_json(cov, false, &json) &&
-               output_write(request->path, buffer_span(&json));
-        buffer_free(&json);
-        return done;
-    }
     if (report->missing_sources == report->source_count) {
         log_warning("no HTML was written: it needs the sources");
         return false;
     }
-    return format_html(cov, request->path,
-                       report->profiles.unfinished ? "Unfinished run: counts may be too low"
-                                                   : NULL);
+    return format_html(&report->cov, request->path, &report->profiles.caveats);
+}
+
+static bool check_outputs(const struct report *report, const struct set *inputs)
+{
+    for (size_t i = 0; i < report->options.requests.count; i++) {
+        const struct request *request = &report->options.requests.items[i];
+
+        if (request->format == FORMAT_HTML
+                ? !overwrite_check_html(request->path, &report->functions.sources.paths)
+                : !overwrite_check_file(request->path, inputs))
+            return false;
+    }
+    return true;
+}
+
+/* A percentage of the host's lines alone must not pass for that of the whole program. */
+static bool lost_all_device_counts(const struct report *report)
+{
+    const struct set *sentences = report->profiles.caveats.sentences;
+
+    for (size_t i = 0; i < report->profiles.list.count; i++)
+        if (report->profiles.list.items[i].triple)
+            return false;
+    return sentences[CAVEAT_EARLIER].members.count || sentences[CAVEAT_UNSAVED].members.count;
 }
 
 static int check_threshold(struct report *report)
@@ -177,6 +225,11 @@ static int check_threshold(struct report *report)
         return EXIT_SUCCESS;
     if (!summary_read(&report->summary, &report->cov))
         return EXIT_FAILURE;
+    if (report->options.fail_under > 0 && lost_all_device_counts(report)) {
+        log_warning("--fail-under is not met: this run has no device counts; --host judges the "
+                    "host's lines alone");
+        return EXIT_UNDER_THRESHOLD;
+    }
     /* The margin is for a percentage such as 70.1, which a double holds inexactly. */
     if (100.0 * (double)lines->covered + 1e-6 >= report->options.fail_under * (double)lines->total)
         return EXIT_SUCCESS;
@@ -188,11 +241,12 @@ static int check_threshold(struct report *report)
 
 static int run(struct report *report)
 {
-    if (!read_inputs(report))
+    if (!find_inputs(report) || !check_outputs(report, &report->profiles.paths) ||
+        !profiles_read(&report->profiles))
         return EXIT_FAILURE;
     match_profiles(&report->functions, &report->profiles, &report->binaries, report->options.sides);
     check_sources(report);
-    if (explain_if_empty(report))
+    if (!check_outputs(report, &report->functions.sources.paths) || explain_if_empty(report))
         return EXIT_FAILURE;
     if (report->source_count && !report->options.divergence &&
         !llvm_cov_open(&report->cov, &report->functions))

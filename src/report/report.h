@@ -20,7 +20,7 @@ struct report_options {
     ARRAY(const char *) binaries;
     char **paths; /* Ends with NULL. */
     unsigned sides;
-    bool divergence;
+    bool divergence, earlier_runs;
     size_t top;
     double fail_under; /* Negative if not given. */
 };

@@ -1,4 +1,6 @@
 bin_gpuprof_SOURCES += \
+	src/supervise/begin.c \
+	src/supervise/begin.h \
 	src/supervise/child.c \
 	src/supervise/child.h \
 	src/supervise/process.c \

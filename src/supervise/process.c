@@ -28,9 +28,21 @@ static const struct held_area *first_in_memory(const struct supervised *process,
     return NULL;
 }
 
+static void note_record(struct supervised *process, const struct rescue_area *about,
+                        struct span name, struct span tag)
+{
+    run_store_free(&process->record);
+    process->record = (struct run_store){.run = about->run,
+                                         .accumulate = about->record_accumulates,
+                                         .counted_in = about->record_counted_in};
+    buffer_append_span(&process->record.name, name);
+    buffer_append_span(&process->record.tag, tag);
+    oom_unless(!process->record.name.failed && !process->record.tag.failed);
+}
+
 static bool receive_area(struct supervised *process, struct span body, int *fd)
 {
-    struct span about, path, unit, plan, name;
+    struct span about, path, unit, plan, name, record_name, record_tag;
     struct held_area area = {0};
     const struct held_area *neighbour;
 
@@ -41,10 +53,13 @@ static bool receive_area(struct supervised *process, struct span body, int *fd)
         !span_take(&body, area.about.path_size, &path) ||
         !span_take(&body, area.about.unit_size, &unit) ||
         !span_take(&body, area.about.plan_size, &plan) ||
+        !span_take(&body, area.about.record_name_size, &record_name) ||
+        !span_take(&body, area.about.record_tag_size, &record_tag) ||
         unit_decode(unit, &area.counts, &name, &(struct fault){0})) {
         free_area(&area);
         return false;
     }
+    note_record(process, &area.about, record_name, record_tag);
     buffer_append_span(&area.path, path);
     buffer_append_span(&area.plan, plan);
     neighbour = first_in_memory(process, area.about.place.memory);
@@ -144,12 +159,8 @@ static int add_area(struct held_area *area, struct profile *now, struct profile 
 static int store_sum(const struct supervised *process, const struct held_area *area,
                      struct profile *sum, struct fault *fault)
 {
-    struct store store = {area->about.format,
-                          area->about.accumulate,
-                          .unfinished = true,
-                          .difference = true,
-                          .started_ns = area->about.started_ns,
-                          .job = area->about.job};
+    struct store store = {area->about.format, area->about.accumulate, .unfinished = true,
+                          .difference = true, .run = area->about.run};
     struct profile positive = {0};
     struct buffer own = {0};
     char host[256] = "", tag[400];
@@ -182,7 +193,7 @@ static bool share_a_file(const struct held_area *a, const struct held_area *b)
            span_equal(buffer_span(&a->path), buffer_span(&b->path));
 }
 
-static void rescue_file(struct supervised *process, const struct held_area *first)
+static bool rescue_file(struct supervised *process, const struct held_area *first)
 {
     struct profile now = {0}, stored = {0};
     struct fault fault = {0};
@@ -201,10 +212,15 @@ static void rescue_file(struct supervised *process, const struct held_area *firs
                     buffer_string(&first->path), fault_text(&fault, error));
     profile_free(&now);
     profile_free(&stored);
+    return !error;
 }
 
 void supervised_rescue(struct supervised *process)
 {
+    struct fact saved = {
+        .kind = FACT_SAVED, .pid = process->own_pid, .birth_ns = process->birth_ns};
+    bool all = true;
+
     close_draft(process);
     for (size_t i = 0; !process->paused && i < process->areas.count; i++) {
         size_t first = 0;
@@ -212,8 +228,10 @@ void supervised_rescue(struct supervised *process)
         while (!share_a_file(&process->areas.items[first], &process->areas.items[i]))
             first++;
         if (first == i)
-            rescue_file(process, &process->areas.items[i]);
+            all &= rescue_file(process, &process->areas.items[i]);
     }
+    if (all && process->record.name.size)
+        run_store_note_rescued(&process->record, &saved);
 }
 
 void supervised_free(struct supervised *process)
@@ -227,4 +245,5 @@ void supervised_free(struct supervised *process)
         free_area(area);
     }
     free(process->areas.items);
+    run_store_free(&process->record);
 }

@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "profile/rescue.h"
+#include "profile/run_store.h"
 #include "profile/store.h"
 
 struct held_area {
@@ -20,6 +21,7 @@ struct supervised {
     long pid;                   /* As seen in ours. */
     bool paused;
     struct draft draft;
+    struct run_store record; /* Has the process down as unsaved. */
     ARRAY(struct held_area) areas;
 };
 

@@ -28,7 +28,7 @@ static int add(struct store *store, uint64_t version, uint64_t total, uint64_t w
 static struct store new_run(void)
 {
     usleep(2000);
-    return (struct store){.started_ns = clock_wall_ns()};
+    return (struct store){.run.started_ns = clock_wall_ns()};
 }
 
 START_TEST(a_run_adds_up_and_the_next_replaces_it)
@@ -49,10 +49,10 @@ START_TEST(later_runs_add_if_asked_to_or_of_the_same_job)
 {
     struct store store = new_run();
 
-    store.job = 9;
+    store.run.job = 9;
     ck_assert_int_eq(add(&store, 10, 1, 0), 0);
     store = new_run();
-    store.job = 9;
+    store.run.job = 9;
     ck_assert_int_eq(add(&store, 10, 2, 0), 0);
     store = new_run();
     store.accumulate = true;

@@ -28,7 +28,7 @@ static int linger(const struct draft *draft, void *context)
 
 static _Noreturn void write_counts(int writer, uint64_t started_ns, _Atomic int *finished)
 {
-    struct store store = {.format = 10, .started_ns = started_ns, .announce = linger};
+    struct store store = {.format = 10, .run.started_ns = started_ns, .announce = linger};
     struct profile written = {0};
     char name[16];
 

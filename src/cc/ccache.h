@@ -1,0 +1,8 @@
+/* `gpuprof-cc ccache COMPILER`: ccache must be outermost, so it is told to run gpuprof-cc. */
+#pragma once
+
+/*
+ * Sets ccache's variables so that it does, next to the compiler, and so that it does not take a
+ * plain build's objects for ours. What the user has set stays in force. 0 or a negative errno.
+ */
+int ccache_prepare(const char *ccache);
