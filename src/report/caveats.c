@@ -177,7 +177,7 @@ static void add_process(struct caveats *caveats, const struct fact *fact)
                 fact->kind == FACT_UNREAD
                     ? "could not read its last device counts, as after a kernel fault; "
                       "gpuprof-exec --rescue can keep them"
-                    : "has not saved its device counts: it crashed, was killed or still runs; "
+                    : "has not saved its last device counts: it crashed, was killed or still runs; "
                       "gpuprof-exec --rescue or --interval can keep them");
 }
 

@@ -3,6 +3,8 @@ EXTRA_DIST += $(CLI_TESTS)
 TESTS += $(CLI_TESTS)
 
 CLI_TESTS = \
+	tests/cli/caveats.sh \
+	tests/cli/ccache.sh \
 	tests/cli/cmake-device.sh \
 	tests/cli/cmake.sh \
 	tests/cli/configure.sh \
@@ -16,6 +18,7 @@ CLI_TESTS = \
 	tests/cli/manual.sh \
 	tests/cli/merge.sh \
 	tests/cli/offload.sh \
+	tests/cli/overwrite.sh \
 	tests/cli/pgo.sh \
 	tests/cli/readme.sh \
 	tests/cli/report-input.sh \

@@ -4,15 +4,16 @@
 # for GPUPROF_TEST_FUZZ_SECONDS each.
 # shellcheck source=tests/lib/cuda.sh disable=SC2086
 . "${0%/*}/../lib/cuda.sh"
-require clang-22 ld.lld-22 clang-offload-bundler-22 llvm-objcopy-22
+require clang-22 ld.lld-22 clang-offload-bundler-22 llvm-objcopy-22 llvm-profdata-22
 llvm=$(dirname "$(realpath "$(command -v clang-22)")")
-targets='fatbin bundle ptx sections profraw pattern'
+targets='fatbin bundle ptx sections profraw pattern covmap indexed record'
 
 compile() {
     compiler="clang-22 -O1 -gline-tables-only -fsanitize=fuzzer,address,undefined"
     compiler="$compiler -fno-sanitize-recover=all -include $build/config.h -I$top/src -I$top"
     printf '%s\0' "$top"/src/base/*.c "$top"/src/covmap/*.c "$top"/src/profile/*.c "$top"/src/image/*.c \
-        "$top"/src/ptx/*.c "$top"/src/ptx/*/*.c "$top"/src/core/read*.c "$top"/src/core/device.c | xargs -0 -n 8 -P 2 $compiler -c
+        "$top"/src/ptx/*.c "$top"/src/ptx/*/*.c "$top"/src/core/read*.c "$top"/src/core/device.c \
+        "$top"/src/cc/clang/kernel_names.c | xargs -0 -n 8 -P 2 $compiler -c
     ar rc parsers.a ./*.o
     for target; do
         $compiler "$top/tests/fuzz/$target.c" parsers.a -o "$target"
@@ -71,6 +72,31 @@ seed_profraw() {
 seed_pattern() {
     printf '%s' 'a/%p-%h/%4m.profraw' >first
     printf '%s' '%t/%q{RANK}%c%b%%x' >second
+}
+
+seed_covmap() {
+    profiled 0 drive init create module="$image" launch
+    rm "$profile"
+    clang-22 $coverage -fcoverage-mcdc -c "$top/tests/fuzz/seed.c" -o "$scratch/seed.o"
+    llvm-objcopy-22 --dump-section __llvm_covmap=files --dump-section __llvm_covfun=function "$scratch/seed.o"
+    tail -c +29 function >regions
+}
+
+# Kernels of a file that has another identity by now, and static functions of one that has moved.
+seed_indexed() {
+    for name in __omp_offloading_fe00_a1_main_l9 '/old/seed.c;__omp_offloading_fe00_a1_f_l2_l30_omp_outlined' \
+        '/old/seed.c;either' main; do
+        printf '%s\n1\n2\n3\n4\n\n' "$name"
+    done >"$scratch/counts.proftext"
+    llvm-profdata-22 merge "$scratch/counts.proftext" -o indexed
+    printf '<host IR>@__omp_offloading_801_b2c_main_l9 @__omp_offloading_801_b2c_f_l2_l30' >>indexed
+}
+
+seed_record() {
+    profiled 0 drive init create module="$image" launch
+    profiled 137 drive init create module="$image" launch raise=9
+    rm "$profile" "$mapping"
+    printf 'skipped a\\012b: why\nmore-unsaved 3\nmore-earlier 5\nmore-messages\n' >>default.run
 }
 
 need drive images-22-frontend

@@ -60,7 +60,8 @@ expect_runs "$sources/lines.cu"
 step "no PTX"
 instrumented "$built/cubin-only"
 expect_message "cubin-only: it has no PTX .*-gencode arch=compute_[0-9]+,code=compute_"
-expect_files
+expect_files default.run
+expect_line default.run '^skipped .*cubin-only: it has no PTX'
 
 step "relocatable device code"
 instrumented "$built/relocatable"

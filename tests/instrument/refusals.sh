@@ -21,7 +21,8 @@ head -c 200 "$cache/plain/work.zstd.fatbin" >"$scratch/short.fatbin"
 for bad in short.ptx short.fatbin zeroed.fatbin; do
     instrumented drive init create try module="$scratch/$bad" try library="$scratch/$bad"
 done
-expect_files
+expect_files default.run
+expect_line default.run '^skipped '
 
 step "past the nesting limit"
 awk '/^\tret;/ { for (i = 0; i < 300; i++) $0 = "{" $0 "}" } 1' "$ptx" >"$scratch/deep.ptx"

@@ -80,7 +80,8 @@ expect_work "$amd_profile" 1
 step "a kernel that never ends, and leaves no room for a copy"
 profiled_on_amd 0 GPUPROF_WAIT=0.2 HSA_TOOLS_LIB="$spy" SPY_HANG=1 "$built/app" hang
 expect_line "$err" "skipped .*app: a kernel that has not ended"
-expect_files
+expect_files default.run
+expect_line default.run '^skipped .*app: a kernel that has not ended'
 
 step "10,000 loads of one code object"
 run_seconds=600

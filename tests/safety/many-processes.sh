@@ -4,7 +4,7 @@
 . "${0%/*}/../lib/safety.sh"
 need drive images-22-frontend trouble
 use_standin
-require mpirun
+require mpirun.openmpi
 set -- init create module="$image" launch
 unset SLURM_STEP_ID SLURM_PTY_PORT
 
@@ -39,7 +39,7 @@ expect_equal "$(cat ./* | wc -c)" "$size" "the size of the files"
 # Shared memory alone, so that no rank looks for a network.
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_plm=isolated \
     OMPI_MCA_oob_tcp_if_include=lo
-mpi="mpirun --oversubscribe -n 8"
+mpi="mpirun.openmpi --oversubscribe -n 8"
 
 step "Open MPI: ranks add up even if one ends before the next starts, and the next job replaces them"
 for _ in 1 2; do

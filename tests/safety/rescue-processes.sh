@@ -67,9 +67,14 @@ while [ $status != 0 ]; do
         launch launch sync say=3 >"$out" 2>"$err" || status=$?
     launched=$(tail -n 1 "$out")
     [ -z "$launched" ] || expect_launches "$launched"
+    if [ "$launched" = 3 ] && [ -e default.run ]; then # Killed when only the record was left to change.
+        expect_mark finished
+        continue
+    fi
     [ -z "$launched" ] || expect_files "$profile" "$mapping"
 done
 [ $n -gt 20 ] || fail "a write has only $n steps"
+expect_files "$profile" "$mapping"
 
 step "the supervisor saves what the program could not write"
 run 0 gpuprof-exec --rescue env LD_PRELOAD="$trouble:$shim" DISK_FULL=1 "$@" launch

@@ -6,17 +6,19 @@ need drive images-22-frontend regions
 use_device
 set -- drive init create module="$image"
 
-step "without options, a program dies as it would have and leaves nothing"
+step "without options, a program dies as it would have and leaves only the record of that"
 if ! on_gpu; then
     for signal in 15 2 6 9; do
         undisturbed $((128 + signal)) env --default-signal=INT "$@" launch sync raise=$signal
-        expect_files
+        expect_files default.run
+        expect_line default.run '^unsaved '
     done
 fi
 undisturbed 99 "$@" launch sync crash sync
 undisturbed 0 "$@" launch sync crash try sync
 expect_message "a kernel faulted.*--rescue"
-expect_files
+expect_files default.run
+expect_line default.run '^skipped .*a kernel faulted'
 
 step "snapshots go on while a kernel hangs, and the last one is kept"
 for signal in TERM:143 KILL:137; do

@@ -18,7 +18,7 @@ while [ $status != 0 ]; do
         env LD_PRELOAD="$trouble:$shim" KILL_AT=$n "$@" 2>"$err" || status=$?
     done
     [ "$(counts "$profile" work)" = "40 240 80" ] || expect_launches 2
-    [ "$(find . -name '.gpuprof*' | wc -l)" -le 2 ] || fail "drafts pile up: $(ls -A)"
+    [ "$(find . -name '.gpuprof*' | wc -l)" -le 3 ] || fail "drafts pile up: $(ls -A)"
 done
 [ $n -gt 5 ] || fail "a write has only $n steps"
 
@@ -35,9 +35,11 @@ cmp "$profile" "$scratch/old"
 expect_files "$profile" "$mapping"
 
 step "links planted at the drafts' names are not followed"
-run 137 env LD_PRELOAD="$trouble:$shim" KILL_AT=2 "$@"
+run 137 env LD_PRELOAD="$trouble:$shim" KILL_AT=1 "$@"
 drafts=$(find . -name '.gpuprof*')
-expect_equal "$(echo "$drafts" | wc -l)" 2 "the number of drafts"
+run 137 env LD_PRELOAD="$trouble:$shim" KILL_AT=5 "$@"
+drafts=$(printf '%s\n' "$drafts" && find . -name '.gpuprof*')
+expect_equal "$(echo "$drafts" | sort -u | wc -l)" 3 "the number of drafts"
 echo mine >"$scratch/victim"
 for plant in "ln -s $scratch/victim" "ln -s $scratch/absent" "ln $scratch/victim" mkfifo; do
     for name in $drafts "$profile" "$mapping"; do

@@ -26,7 +26,8 @@ check_outcome() {
     if [ $saved != 7 ] || [ -s "$err" ]; then
         expect_message .
     fi
-    rm -f "$profile" "$mapping"
+    [ $saved = 7 ] || expect_line default.run '^(skipped|warning|unread|unsaved) '
+    rm -f "$profile" "$mapping" default.run
     expect_files
 }
 

@@ -7,6 +7,7 @@ UNIT_TESTS = \
 	tests/unit/profile \
 	tests/unit/ptx \
 	tests/unit/ptx_counts \
+	tests/unit/run_store \
 	tests/unit/sim \
 	tests/unit/store \
 	tests/unit/writers
@@ -24,6 +25,7 @@ tests_unit_base_LDADD = $(UNIT_LIBS)
 tests_unit_offload_LDADD = $(UNIT_LIBS) -lz
 tests_unit_profile_LDADD = $(UNIT_LIBS)
 tests_unit_store_LDADD = $(UNIT_LIBS)
+tests_unit_run_store_LDADD = $(UNIT_LIBS)
 tests_unit_writers_LDADD = $(UNIT_LIBS)
 tests_unit_image_LDADD = $(UNIT_LIBS)
 tests_unit_limits_LDADD = src/libcore.la $(UNIT_LIBS)
