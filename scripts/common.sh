@@ -49,6 +49,14 @@ install_packages() {
     as_root apt-get -qq -o DPkg::Lock::Timeout=300 update || say "going on with the old package lists"
     quietly as_root env DEBIAN_FRONTEND=noninteractive \
         apt-get -qq -y -o DPkg::Lock::Timeout=300 --no-install-recommends install "$@"
+    # Debian has just made services of these, but the tests start their own.
+    for package; do
+        case $package in munge | slurmctld | slurmd)
+            as_root invoke-rc.d --quiet "$package" stop >/dev/null 2>&1 || true
+            quietly as_root update-rc.d "$package" disable
+            ;;
+        esac
+    done
 }
 
 # build_in FOLDER [CONFIGURE-OPTION]...: configures and builds there, and stays there.

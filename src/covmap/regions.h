@@ -56,7 +56,10 @@ struct region_map {
     ARRAY(struct region) regions;
 };
 
-/* Every index is checked but those of counters and source files. There is at least one region. */
+/*
+ * Every index is checked but those of counters and source files. There is at least one region, and
+ * no cycle among expressions or expansions.
+ */
 int region_map_decode(struct span bytes, struct region_map *map, struct fault *fault);
 /* Adds `file_offset` to the position of each file. */
 void region_map_encode(const struct region_map *map, uint32_t file_offset, struct buffer *out);

@@ -61,85 +61,10 @@ static void keep_running_processes(struct run_record *record)
             run_record_remove(record, &record->facts.items[i]);
 }
 
-static bool is_obsolete(const struct run_store *store, const char *path)
+/* False if there were none. */
+static bool forget_replaced_profiles(const struct run_store *store, struct run_record *record)
 {
-    struct run_record record = {0};
-    bool obsolete = !run_record_read(path, false, &record, &(struct fault){0}) &&
-                    span_is(buffer_span(&record.name), profile_name(store)) &&
-                    !is_current(store, &record);
-
-    keep_running_processes(&record);
-    obsolete = obsolete && !record.facts.count;
-    run_record_free(&record);
-    return obsolete;
-}
-
-/* What earlier runs have left under the profiles' name. */
-struct leftovers {
-    struct run_record *profiles; /* Gets a fact for each. */
-    struct set records;          /* Their paths. */
-    bool any_profile;            /* Of whichever run. */
-};
-
-static int find_leftovers(const struct run_store *store, struct leftovers *found)
-{
-    struct span stem = pattern_stem(profile_name(store));
-    struct buffer path = {0};
-    DIR *folder = opendir(beside(store, ".", &path));
-    int error = 0;
-
-    /* NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has this stream. */
-    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-        const char *file = entry->d_name;
-        struct raw_stamp stamp;
-
-        if (pattern_names_profile(profile_name(store), file)) {
-            raw_read_stamp(beside(store, file, &path), &stamp);
-            found->any_profile = true;
-            if (stamp.created_ns && !run_includes(&store->run, stamp.job, stamp.written_ns))
-                run_record_add(found->profiles, &(struct fact){.kind = FACT_EARLIER,
-                                                               .written_ns = stamp.written_ns,
-                                                               .text = file});
-        } else if (!strncmp(file, (const char *)stem.data, stem.size) &&
-                   span_ends_with(span_of_string(file), RUN_RECORD_SUFFIX) &&
-                   is_obsolete(store, beside(store, file, &path)) &&
-                   set_add(&found->records, buffer_span(&path)) < 0) {
-            error = -ENOMEM;
-        }
-    }
-    if (folder)
-        closedir(folder);
-    error = error ? error : buffer_status(&path);
-    buffer_free(&path);
-    return error;
-}
-
-/* Turns what `path` held, which is nothing or an earlier run's record, into this run's. */
-static int start_afresh(const struct run_store *store, const char *path, struct run_record *record)
-{
-    struct run_record earlier = {0};
-    struct leftovers found = {.profiles = store->accumulate ? &earlier : record};
-    int error;
-
-    if (!store->accumulate)
-        keep_running_processes(record);
-    error = find_leftovers(store, &found);
-    /* Where runs add up, what is known of them holds until their profiles are removed. */
-    if (!store->accumulate || !found.any_profile) {
-        if (store->accumulate)
-            keep_running_processes(record);
-        record->created_ns = 0;
-        for (size_t i = 0; i < found.records.members.count; i++)
-            if (strcmp(set_string(&found.records, i), path) != 0)
-                unlink(set_string(&found.records, i));
-    }
-    run_record_free(&earlier);
-    set_free(&found.records);
-    return error;
-}
-
-static void forget_replaced_profiles(const struct run_store *store, struct run_record *record)
-{
+    size_t count = record->facts.count;
     struct buffer path = {0};
 
     for (size_t i = record->facts.count; i-- > 0;) {
@@ -154,6 +79,106 @@ static void forget_replaced_profiles(const struct run_store *store, struct run_r
             run_record_remove(record, fact);
     }
     buffer_free(&path);
+    return record->facts.count < count;
+}
+
+/* Whether `path` is a record of our name, of which nothing holds any more. */
+static bool is_obsolete(const struct run_store *store, const char *path)
+{
+    struct run_record record = {0};
+    bool obsolete = !run_record_read(path, false, &record, &(struct fault){0}) &&
+                    span_is(buffer_span(&record.name), profile_name(store));
+
+    if (obsolete && is_current(store, &record))
+        forget_replaced_profiles(store, &record);
+    else
+        keep_running_processes(&record);
+    obsolete = obsolete && !record.facts.count;
+    run_record_free(&record);
+    return obsolete;
+}
+
+/* What earlier runs have left under the profiles' name. */
+struct leftovers {
+    struct run_record profiles; /* A fact for each. */
+    struct set records;         /* Their paths. */
+    bool any_profile;           /* Of whichever run. */
+};
+
+static int find_leftovers(const struct run_store *store, struct leftovers *found)
+{
+    struct span stem = pattern_stem(profile_name(store));
+    struct buffer path = {0};
+    DIR *folder = opendir(beside(store, ".", &path));
+    int error = 0;
+
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        const char *file = entry->d_name;
+        struct raw_stamp stamp;
+
+        if (pattern_names_profile(profile_name(store), file)) {
+            raw_read_stamp(beside(store, file, &path), &stamp);
+            found->any_profile = true;
+            if (stamp.created_ns && !run_includes(&store->run, stamp.job, stamp.written_ns))
+                run_record_add(&found->profiles, &(struct fact){.kind = FACT_EARLIER,
+                                                                .written_ns = stamp.written_ns,
+                                                                .text = file});
+        } else if (!strncmp(file, (const char *)stem.data, stem.size) &&
+                   span_ends_with(span_of_string(file), RUN_RECORD_SUFFIX) &&
+                   is_obsolete(store, beside(store, file, &path)) &&
+                   set_add(&found->records, buffer_span(&path)) < 0) {
+            error = -ENOMEM;
+        }
+    }
+    if (folder)
+        closedir(folder);
+    if (path.failed || found->profiles.failed)
+        error = -ENOMEM;
+    buffer_free(&path);
+    return error;
+}
+
+static void leftovers_free(struct leftovers *found)
+{
+    run_record_free(&found->profiles);
+    set_free(&found->records);
+}
+
+static void remove_records(const struct set *paths, const char *except)
+{
+    for (size_t i = 0; i < paths->members.count; i++)
+        if (strcmp(set_string(paths, i), except) != 0)
+            unlink(set_string(paths, i));
+}
+
+/* Turns what `path` held, which is nothing or an earlier run's record, into this run's. */
+static int start_afresh(const struct run_store *store, const char *path, struct run_record *record)
+{
+    struct leftovers found = {0};
+    int error = find_leftovers(store, &found);
+
+    /* Where runs add up, what is known of them holds until their profiles are removed. */
+    if (!store->accumulate || !found.any_profile) {
+        keep_running_processes(record);
+        record->created_ns = 0;
+        for (size_t i = 0; i < found.profiles.facts.count; i++)
+            run_record_add(record, &found.profiles.facts.items[i]);
+        remove_records(&found.records, path);
+    }
+    leftovers_free(&found);
+    return error;
+}
+
+/* Where no record is shared, gpuprof-exec has written one too, and is not there to remove it. */
+static void remove_other_own_records(const struct run_store *store)
+{
+    struct leftovers found = {0};
+    struct buffer shared = {0};
+
+    if (!record_path(store, false, &shared) && !find_leftovers(store, &found))
+        remove_records(&found.records, buffer_string(&shared));
+    leftovers_free(&found);
+    buffer_free(&shared);
 }
 
 /* Reads the shared record without its lock. Leaves `record` empty if there is none. */
@@ -239,7 +264,8 @@ static int rewrite(struct run_store *store, const struct draft *draft, const cha
     if (!error) {
         if (!record.created_ns)
             record.created_ns = clock_wall_ns();
-        forget_replaced_profiles(store, &record);
+        if (forget_replaced_profiles(store, &record) && store->is_own)
+            remove_other_own_records(store);
         if (change->process)
             counted_in = change_process(store, change, &shared, &record);
         change_messages(change, &record);
@@ -297,18 +323,17 @@ int run_store_withdraw(struct run_store *store, const struct fact *process,
 /* Most often there is nothing to note, and then the folder is not written to, or even made. */
 int run_store_begin(struct run_store *store)
 {
-    struct run_record shared = {0}, earlier = {0};
-    struct leftovers found = {.profiles = &earlier};
+    struct run_record shared = {0};
+    struct leftovers found = {0};
     int error = 0;
 
     peek(store, &shared);
     if (!store->accumulate && !is_current(store, &shared))
         error = find_leftovers(store, &found);
-    if (!error && (earlier.facts.count || found.records.members.count))
+    if (!error && (found.profiles.facts.count || found.records.members.count))
         error = apply(store, &(struct change){0});
     run_record_free(&shared);
-    run_record_free(&earlier);
-    set_free(&found.records);
+    leftovers_free(&found);
     return error;
 }
 

@@ -11,17 +11,30 @@ static void check_term(const struct region_map *map, uint32_t term)
     fuzz_assert(TERM_TAG(term) <= TERM_COUNTER || TERM_INDEX(term) < map->expressions.count);
 }
 
+/* Follows one term of each expression. Without a cycle that ends within their number of steps. */
+static void check_chain(const struct region_map *map, size_t index, int side)
+{
+    for (size_t steps = 0; TERM_TAG(map->expressions.items[index].terms[side]) > TERM_COUNTER;
+         steps++) {
+        fuzz_assert(steps < map->expressions.count);
+        index = TERM_INDEX(map->expressions.items[index].terms[side]);
+    }
+}
+
 /* What covmap/regions.h promises. */
 static void check_map(const struct region_map *map)
 {
     fuzz_assert(map->regions.count);
     for (size_t i = 0; i < 2 * map->expressions.count; i++)
         check_term(map, map->expressions.items[i / 2].terms[i % 2]);
+    for (size_t i = 0; i < 2 * map->expressions.count; i++)
+        check_chain(map, i / 2, (int)(i % 2));
     for (size_t i = 0; i < map->regions.count; i++) {
         const struct region *region = &map->regions.items[i];
 
         fuzz_assert(region->file < map->files.count);
-        fuzz_assert(region->kind != REGION_EXPANSION || region->details[0] < map->files.count);
+        fuzz_assert(region->kind != REGION_EXPANSION ||
+                    (region->details[0] < map->files.count && region->details[0] != region->file));
         fuzz_assert(POSITION_LINE(region->start) <= POSITION_LINE(region->end));
         fuzz_assert(!i || region[-1].file < region->file ||
                     POSITION_LINE(region[-1].start) <= POSITION_LINE(region->start));

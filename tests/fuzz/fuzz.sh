@@ -80,6 +80,12 @@ seed_covmap() {
     clang-22 $coverage -fcoverage-mcdc -c "$top/tests/fuzz/seed.c" -o "$scratch/seed.o"
     llvm-objcopy-22 --dump-section __llvm_covmap=files --dump-section __llvm_covfun=function "$scratch/seed.o"
     tail -c +29 function >regions
+    # One region each: an expression that is its own term, a file that expands to itself, a branch
+    # that is also a gap, and a last line past 2^32.
+    printf '\1\0\1\2\1\1\2\1\1\0\2' >own-term
+    printf '\1\0\0\1\4\1\1\0\2' >own-expansion
+    printf '\1\0\0\1\40\1\5\1\1\0\202\200\200\200\10' >gap-branch
+    printf '\1\0\0\1\1\377\377\377\377\17\1\2\2' >wrapped-line
 }
 
 # Kernels of a file that has another identity by now, and static functions of one that has moved.
@@ -90,6 +96,13 @@ seed_indexed() {
     done >"$scratch/counts.proftext"
     llvm-profdata-22 merge "$scratch/counts.proftext" -o indexed
     printf '<host IR>@__omp_offloading_801_b2c_main_l9 @__omp_offloading_801_b2c_f_l2_l30' >>indexed
+    # The same, with each empty bucket at an offset that wraps around.
+    cp indexed wrapped
+    table=$(od -An -tu8 -j32 -N8 indexed)
+    od -An -v -w8 -tu8 -j$((table + 16)) -N$((8 * $(od -An -tu8 -j$((table)) -N8 indexed))) indexed |
+        awk '$1 == 0 { print NR + 1 }' | while read -r word; do
+        printf '\0\0\377\377\377\377\377\377' | dd of=wrapped bs=1 seek=$((table + 8 * word)) conv=notrunc status=none
+    done
 }
 
 seed_record() {

@@ -34,7 +34,8 @@ struct renaming {
  */
 static struct span take_file_id(struct span *rest)
 {
-    const uint8_t *found = memmem(rest->data, rest->size, KERNEL_PREFIX, strlen(KERNEL_PREFIX));
+    const uint8_t *found =
+        rest->size ? memmem(rest->data, rest->size, KERNEL_PREFIX, strlen(KERNEL_PREFIX)) : NULL;
     struct span id = {0};
     size_t size = 0;
 
@@ -144,6 +145,8 @@ static int read_bucket(struct span profile, uint64_t offset, struct renaming *re
     struct span rest = span_skip(profile, offset + 2), name, data;
     int error = 0;
 
+    if (offset > profile.size - 2)
+        return -EINVAL;
     *entries = rest;
     for (uint64_t left = offset ? span_uint(profile, offset, 2) : 0; left && !error; left--) {
         struct entry_header header;
@@ -170,8 +173,8 @@ static int add_entry(struct buffer *profile, uint64_t buckets_at, uint64_t bucke
     struct span entries;
     int error = read_bucket(buffer_span(profile), old, NULL, &entries);
 
-    if (error)
-        return error;
+    if (error || !count)
+        return error ? error : -EINVAL;
     buffer_append(profile, &count, sizeof(count));
     if (data->failed || !buffer_extend(profile, entries.size) || profile->failed)
         return -ENOMEM;
@@ -183,22 +186,52 @@ static int add_entry(struct buffer *profile, uint64_t buckets_at, uint64_t bucke
     return buffer_status(profile);
 }
 
+/* The table's offsets, or nothing. It must lie clear of the header, since it will be changed. */
+static struct span find_buckets(struct span profile, uint64_t table_at)
+{
+    uint64_t count = span_uint(profile, table_at, 8);
+    struct span buckets = {0};
+
+    if (span_uint(profile, 0, 8) == INDEXED_MAGIC && table_at >= TABLE_OFFSET_AT + 8 &&
+        count <= profile.size && !(count & (count - 1)))
+        span_slice(profile, table_at + 16, 8 * count, &buckets);
+    return buckets;
+}
+
+/* Buckets may not overlap the table, nor together be larger than the file. */
+static int read_buckets(struct span profile, uint64_t table_at, struct span buckets,
+                        struct renaming *renaming)
+{
+    uint64_t table_end = table_at + 16 + buckets.size, total = 0;
+
+    for (uint64_t at = 0; at < buckets.size; at += 8) {
+        uint64_t offset = span_uint(buckets, at, 8);
+        struct span entries;
+        int error = read_bucket(profile, offset, renaming, &entries);
+
+        if (error)
+            return error;
+        total += entries.size;
+        if (total > profile.size || (offset < table_end && offset + 2 + entries.size > table_at))
+            return -EINVAL;
+    }
+    return 0;
+}
+
 long kernel_names_update(struct span profile, struct span host_ir, const char *source,
                          struct buffer *out)
 {
     struct renaming renaming = {.source = source};
     uint64_t table_at = span_uint(profile, TABLE_OFFSET_AT, 8);
-    uint64_t bucket_count = span_uint(profile, table_at, 8);
-    struct span buckets, entries;
+    struct span buckets = find_buckets(profile, table_at);
     long added;
     int error;
 
-    if (span_uint(profile, 0, 8) != INDEXED_MAGIC || !bucket_count || bucket_count > profile.size ||
-        !span_slice(profile, table_at + 16, 8 * bucket_count, &buckets))
+    if (!buckets.size)
         return -EINVAL;
     error = find_kernels(&renaming, host_ir);
-    for (uint64_t i = 0; !error && i < bucket_count; i++)
-        error = read_bucket(profile, span_uint(buckets, 8 * i, 8), &renaming, &entries);
+    if (!error)
+        error = read_buckets(profile, table_at, buckets, &renaming);
     added = (long)renaming.data.count;
     if (!error && added) {
         buffer_append_span(out, profile);
@@ -206,7 +239,7 @@ long kernel_names_update(struct span profile, struct span host_ir, const char *s
     }
     for (size_t i = 0; i < renaming.data.count; i++) {
         if (!error)
-            error = add_entry(out, table_at + 16, bucket_count, renaming.names.members.items[i],
+            error = add_entry(out, table_at + 16, buckets.size / 8, renaming.names.members.items[i],
                               &renaming.data.items[i]);
         buffer_free(&renaming.data.items[i]);
     }
