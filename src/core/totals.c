@@ -49,13 +49,11 @@ int totals_add(struct totals **list, const char *triple, const char *compiled_na
     return profile_add(&(*list)->counts, counts);
 }
 
-/* `totals` may be NULL. */
 static const char *pattern_of(const struct totals *totals)
 {
     if (config_get()->pattern)
         return config_get()->pattern;
-    return totals && totals->compiled_name.size ? buffer_string(&totals->compiled_name)
-                                                : PATTERN_DEFAULT;
+    return totals->compiled_name.size ? buffer_string(&totals->compiled_name) : PATTERN_DEFAULT;
 }
 
 static bool is_discarded(const struct totals *totals)
@@ -105,9 +103,12 @@ static int choose_path(struct totals *totals)
 
 int totals_name(const struct totals *list, struct buffer *name, bool *accumulate)
 {
-    if (is_discarded(list))
+    static const struct totals none;
+    const struct totals *first = list ? list : &none;
+
+    if (is_discarded(first))
         return -ENOENT;
-    return expand(pattern_of(list), NULL, name, accumulate, &(struct fault){0});
+    return expand(pattern_of(first), NULL, name, accumulate, &(struct fault){0});
 }
 
 int totals_locate(struct totals *list, const char *triple, uint64_t version, struct totals **found)

@@ -104,15 +104,15 @@ static bool is_of_job(const struct run *run, struct span tag, const struct stat 
 static void remove_host_profiles(const struct run *run, const char *path, struct span own_tag)
 {
     DIR *folder = opendir(path);
+    int fd = folder ? dirfd(folder) : -1;
 
-    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+    for (const struct dirent *entry; fd >= 0 && (entry = readdir(folder));) {
         struct span tag = tag_of(entry->d_name);
         struct stat status;
 
-        if (tag.size && !span_equal(tag, own_tag) &&
-            fstatat(dirfd(folder), entry->d_name, &status, 0) == 0 && S_ISREG(status.st_mode) &&
-            !is_of_job(run, tag, &status) && unlinkat(dirfd(folder), entry->d_name, 0) < 0 &&
-            errno != ENOENT)
+        if (tag.size && !span_equal(tag, own_tag) && fstatat(fd, entry->d_name, &status, 0) == 0 &&
+            S_ISREG(status.st_mode) && !is_of_job(run, tag, &status) &&
+            unlinkat(fd, entry->d_name, 0) < 0 && errno != ENOENT)
             log_warning("cannot remove %s/%s, which is from an earlier run: %s", path,
                         entry->d_name, strerror(errno));
     }

@@ -11,7 +11,7 @@ static struct span copy_of(const uint8_t *data, size_t size)
     void *copy = size ? malloc(size) : NULL;
 
     fuzz_assert(copy || !size);
-    return span_of(size ? memcpy(copy, data, size) : NULL, size);
+    return span_of(copy && data ? memcpy(copy, data, size) : NULL, size);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -8,12 +8,13 @@ __global__ void store(int *to)
 
 int main(int argc, char **argv)
 {
+    int threads = argc > 1 ? 7 : 100;
     int *memory;
 
     if (argc > 1 && *argv[1] == 'c')
         return 0;
     cudaMalloc(&memory, sizeof(int));
-    store<<<1, argc > 1 ? 7 : 100>>>(memory);
+    store<<<1, threads>>>(memory);
     cudaDeviceSynchronize();
     if (argc > 1)
         abort();
