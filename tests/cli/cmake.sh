@@ -48,7 +48,10 @@ expect_line "$out" '^FNDA:0,_Z10own_kernelv'
 expect_line "$out" '^FNDA:64,_Z5tallyi'
 
 step "the PGO loop through the package, with ccache, and with g++ for C++"
-export CCACHE_DIR="$PWD/ccache"
+# shellcheck disable=SC2016 # The script expands these.
+printf '#!/bin/sh\necho "$1" >>"$0.calls"\nexec "$@"\n' >other-tool
+chmod +x other-tool
+export CCACHE_DIR="$PWD/ccache" CCACHE_PREFIX="$PWD/other-tool"
 configure "$package" -DUSE_PACKAGE=1 -DMODE=PGO -DCMAKE_CXX_COMPILER=c++ \
     -DCMAKE_CUDA_COMPILER_LAUNCHER=ccache
 run 0 cmake --build build -j2 --target test_library
@@ -71,3 +74,4 @@ run 0 cmake --build build -j2
 run 0 gpuprof-exec --strict -o prof ctest --test-dir build -j3
 run 0 gpuprof report prof -f lcov
 expect_lines "$out" 1 1 "$project"/*.cu "$project"/*.cc
+expect_line "$CCACHE_PREFIX.calls" 'gpuprof-cc$'

@@ -59,7 +59,8 @@ expect_line default.run '^approximate a kernel was still running'
 step "a kernel fault, which --rescue makes good"
 run 0 gpuprof-exec drive "$@" try crash try sync
 expect_line default.run '^skipped .*a kernel faulted'
-run 0 gpuprof-exec --rescue drive "$@" try crash try sync
+run 0 gpuprof-exec --rescue sh -c 'drive "$@" && cat default.run' - "$@" try crash try sync
+expect_line "$out" '^unread .* drive$'
 expect_launches 1
 expect_files "$profile" "$mapping"
 
