@@ -2,7 +2,8 @@
 # gpuprof-cc around ccache keeps the user's own settings of ccache.
 # shellcheck source=tests/cli/common.sh
 . "${0%/*}/common.sh"
-require ccache gpuprof-cc
+require ccache clang-22
+require_launcher
 unset CCACHE_PREFIX CCACHE_EXTRAFILES
 cat >"$scratch/tool" <<'END'
 #!/bin/sh

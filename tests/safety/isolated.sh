@@ -3,6 +3,7 @@
 
 isolated_test=$(realpath "$0")
 isolated_folder=$PWD
+PATH=$PATH:/usr/sbin
 
 # Starts the test again in namespaces of its own. Its only network is then a private loopback, and
 # all that it starts ends with it.

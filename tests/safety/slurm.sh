@@ -5,7 +5,6 @@
 . "${0%/*}/isolated.sh"
 # shellcheck source=tests/lib/safety.sh
 . "${0%/*}/../lib/safety.sh"
-PATH=$PATH:/usr/sbin
 require slurmctld slurmd srun salloc sbatch sinfo script
 [ "$(id -u)" = 0 ] || skip "slurmd changes groups for its tasks: run this test as root"
 need drive images-22-frontend
