@@ -27,7 +27,7 @@ void dump_snapshot(void)
     pthread_mutex_unlock(&state->collecting);
 }
 
-bool dump_in_a_hurry(bool certain_to_end)
+bool dump_in_a_hurry(void)
 {
     struct state *state = state_get();
     bool stored;
@@ -38,13 +38,8 @@ bool dump_in_a_hurry(bool certain_to_end)
     backend_collect_all(state, true);
     state->in_a_hurry = false;
     stored = save_totals(state, false);
-
-    pthread_mutex_lock(&state->lock);
-    if (certain_to_end && stored && !state->unfinished && !state->unread)
-        rescue_client_tell(state, RESCUE_END);
-    pthread_mutex_unlock(&state->lock);
     pthread_mutex_unlock(&state->collecting);
-    return true;
+    return stored;
 }
 
 static void enter_region(struct state *state, enum dump_region region)

@@ -6,8 +6,8 @@
 /* Reads every back end without waiting for kernels, and writes. */
 void dump_snapshot(void);
 
-/* For core/ending.h: waits only briefly for kernels. False if it is left to the exit handler. */
-bool dump_in_a_hurry(bool certain_to_end);
+/* For core/ending.h: waits only briefly for kernels. False if nothing could be written. */
+bool dump_in_a_hurry(void);
 
 /* gpuprof_reset() and gpuprof_dump(). False, after a message, if the profile was not written. */
 bool dump_reset(void);

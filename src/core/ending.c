@@ -12,6 +12,7 @@
 #include "core/dump.h"
 #include "core/hook.h"
 #include "core/loads.h"
+#include "core/rescue_client.h"
 #include "core/snapshot_thread.h"
 
 /* A signal's handler waits less, since the code that it interrupted may hold a lock that we need.
@@ -69,16 +70,31 @@ static void call_and_wait(void (*job)(void))
     errno = saved_errno;
 }
 
+void ending_note_saved(struct state *state, bool for_good)
+{
+    loads_note_saved(state);
+    pthread_mutex_lock(&state->lock);
+    if (for_good && !state->unfinished && !state->unread)
+        rescue_client_tell(state, RESCUE_END);
+    pthread_mutex_unlock(&state->lock);
+}
+
+/* Once exit() has begun on another thread, the saving is its handler's. */
+static void note_saved_unless_exiting(bool for_good)
+{
+    if (!state_exiting())
+        ending_note_saved(state_get(), for_good);
+}
+
 static void save_before_end(void)
 {
-    if (dump_in_a_hurry(true))
-        loads_note_saved(state_get());
+    note_saved_unless_exiting(dump_in_a_hurry());
 }
 
 static void save_before_exec(void)
 {
-    if (dump_in_a_hurry(false))
-        loads_note_saved(state_get());
+    dump_in_a_hurry();
+    note_saved_unless_exiting(false);
 }
 
 void ending_save_before_exit(void)
@@ -135,10 +151,12 @@ static void save_and_die(void)
 {
     const struct state *state = state_get();
 
-    if (config_get()->rescue)
+    if (config_get()->rescue) {
         dump_snapshot();
-    else
+        note_saved_unless_exiting(false);
+    } else {
         save_before_end();
+    }
     if (!state->exiting || state->exited) /* Else the exit handler does, once it has written. */
         die_by(fatal_signal);
 }

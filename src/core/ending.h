@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include <stdbool.h>
+#include "core/state.h"
 
 /* For back ends whose runtime has threads of its own, once it has loaded code with counters. */
 void ending_prepare(void);
@@ -13,6 +13,9 @@ void ending_prepare(void);
 void ending_save_before_exit(void);
 void ending_save_before_exec(void);
 void ending_note_failed_exec(void);
+
+/* After a process's last save. `for_good`: it was written, and no more will be counted. */
+void ending_note_saved(struct state *state, bool for_good);
 
 /* With --rescue, has SIGTERM and SIGINT take a snapshot first, unless the program handles them. */
 void ending_catch_for_rescue(void);

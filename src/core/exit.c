@@ -7,7 +7,6 @@
 #include "core/ending.h"
 #include "core/hook.h"
 #include "core/loads.h"
-#include "core/rescue_client.h"
 #include "core/save.h"
 #include "core/status.h"
 
@@ -27,7 +26,7 @@ static void collect_at_exit(void)
 {
     struct state *state = state_peek();
     struct hook_frame frame;
-    bool again, stored;
+    bool again;
 
     /* A forked child inherits the handler, but not the counts. */
     if (!state || !hook_enter(&frame))
@@ -36,15 +35,12 @@ static void collect_at_exit(void)
     if (!again)
         wait_for_snapshot(state);
     backend_collect_all(state, true);
-    stored = save_totals(state, false);
+    ending_note_saved(state, save_totals(state, false));
 
     pthread_mutex_lock(&state->lock);
-    if (stored && !state->unfinished && !state->unread)
-        rescue_client_tell(state, RESCUE_END);
     if (!again)
         loads_explain_if_empty(state);
     pthread_mutex_unlock(&state->lock);
-    loads_note_saved(state);
     hook_leave(&frame);
     state->exited = true;
     ending_raise_caught();

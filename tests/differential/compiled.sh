@@ -90,7 +90,7 @@ load() {
     export STANDIN_PTXAS="$cuda/bin/ptxas"
     run 0 env STANDIN_PTXAS_LOG=plain.log "$cache/differential-$1/nvcc" 3
     profiled 0 GPUPROF_INSTRUMENT=1 STANDIN_PTXAS_LOG=load.log "$cache/differential-$1/nvcc" 3
-    expect_silence
+    expect_messages_of "$1"
     [ -s "$profile" ] || fail "$1 was not instrumented"
 }
 

@@ -37,7 +37,7 @@ for subject in $subjects; do
     run 0 "$built/nvcc"
     mv "$out" plain.out
     run 0 gpuprof-exec --instrument -o load "$built/nvcc"
-    expect_silence
+    expect_messages_of "$subject"
     expect_as_plain
     expect_counted load
     [ "$subject" != uncached ] || expect_line "$out" 'read 42$'

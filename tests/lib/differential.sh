@@ -47,3 +47,8 @@ build_differential() {
 build_wide() {
     with_nvcc -arch="$architectures" -lineinfo -ptx "$differential/wide.cu" -o wide.ptx
 }
+
+# Under --instrument, even the slowest counters would cost nvcc's walk() 8 bytes of stack.
+expect_messages_of() {
+    if [ "$1" = stack ]; then expect_message "skipped walk of .*stack"; else expect_silence; fi
+}
