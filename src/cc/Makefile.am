@@ -11,6 +11,8 @@ bin_gpuprof_cc_SOURCES = \
 	src/cc/ccache.h \
 	src/cc/clang/amd.c \
 	src/cc/clang/amd.h \
+	src/cc/clang/amd_occupancy.c \
+	src/cc/clang/amd_occupancy.h \
 	src/cc/clang/arguments.c \
 	src/cc/clang/arguments.h \
 	src/cc/clang/assemble.c \

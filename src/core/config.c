@@ -94,6 +94,7 @@ static void parse(void)
     config.rescue = config_flag("GPUPROF_RESCUE");
     config.run = run_find(config.run.started_ns, config_variable);
     config.divergence = config_flag("GPUPROF_DIVERGENCE");
+    config.stack_may_grow = config_flag("GPUPROF_STACK_MAY_GROW");
     config.instrument = config.divergence || config_flag("GPUPROF_INSTRUMENT");
     if (gethostname(config.host, sizeof(config.host) - 1) < 0)
         snprintf(config.host, sizeof(config.host), "host");

@@ -146,7 +146,8 @@ static void report_uncounted(const struct load *load, const struct set *function
         buffer_printf(&name, " and %zu other function%s", others, plural(others));
     buffer_printf(&name, " of %s", buffer_string(&load->input.name));
     status_skip(buffer_string(&name),
-                "counters would cost stack or registers that the program may need");
+                "counters would cost stack or registers that the program may need; if its stack "
+                "has room, build or instrument with GPUPROF_STACK_MAY_GROW=1");
     buffer_free(&name);
 }
 

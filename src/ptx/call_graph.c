@@ -48,12 +48,40 @@ static int add_calls(struct call_graph *graph, const struct ptx_module *module,
     return 0;
 }
 
-int call_graph_add(struct call_graph *graph, const struct ptx_module *module)
+/* A function's address is taken wherever its name stands outside a call or a heading. */
+static void find_taken_addresses(struct call_graph *graph, const struct ptx_module *module)
 {
+    struct lexer lexer = {module->text, 0};
+    bool naming = false;
+
+    for (struct token token; (token = lexer_next(&lexer)).kind && token.kind != TOKEN_BROKEN;) {
+        struct span word = lexer_text(&lexer, token);
+        long position;
+
+        if (token.kind == ';' || token.kind == '{')
+            naming = false;
+        else if (word_has_stem(word, "call") || span_is(word, ".func"))
+            naming = true;
+        else if (!naming && (position = set_find(&graph->names, word)) >= 0)
+            graph->functions.items[position].address_taken =
+                !graph->functions.items[position].is_kernel;
+    }
+}
+
+int call_graph_add(struct call_graph *graph, const struct ptx_module *module, bool relocatable)
+{
+    bool uses_pointers = false;
     int error = 0;
 
     for (size_t i = 0; !error && i < module->functions.count; i++)
         error = add_calls(graph, module, &module->functions.items[i]);
+    for (size_t i = 0; i < graph->functions.count; i++) {
+        uses_pointers |= graph->functions.items[i].calls_indirectly;
+        graph->functions.items[i].address_taken |=
+            relocatable && !graph->functions.items[i].is_kernel;
+    }
+    if (uses_pointers && !relocatable)
+        find_taken_addresses(graph, module);
     return error;
 }
 
@@ -64,16 +92,14 @@ void call_graph_free(struct call_graph *graph)
     free(graph->calls.items);
 }
 
-/* A pointer, or code that is not known, may lead to any function but a kernel. */
+/* A pointer, or code that is not known, may lead to any function whose address is taken. */
 static bool may_call_any(const struct graph_function *function)
 {
     return function->calls_indirectly || !function->defined;
 }
 
-void call_graph_mark_callees(const struct call_graph *graph, bool *marks)
+static void mark_direct_callees(const struct call_graph *graph, bool *marks)
 {
-    bool any = false;
-
     for (bool changed = true; changed;) {
         changed = false;
         for (size_t i = graph->calls.count; i-- > 0;) {
@@ -83,10 +109,24 @@ void call_graph_mark_callees(const struct call_graph *graph, bool *marks)
             marks[call.callee] |= marks[call.caller];
         }
     }
+}
+
+static void mark_reached_by_pointer(const struct call_graph *graph, bool *marks)
+{
+    for (size_t i = 0; i < graph->functions.count; i++)
+        marks[i] |= graph->functions.items[i].address_taken;
+    mark_direct_callees(graph, marks);
+}
+
+void call_graph_mark_callees(const struct call_graph *graph, bool *marks)
+{
+    bool any = false;
+
+    mark_direct_callees(graph, marks);
     for (size_t i = 0; i < graph->functions.count; i++)
         any |= marks[i] && may_call_any(&graph->functions.items[i]);
-    for (size_t i = 0; any && i < graph->functions.count; i++)
-        marks[i] |= !graph->functions.items[i].is_kernel;
+    if (any)
+        mark_reached_by_pointer(graph, marks);
 }
 
 /* Sets `endless` for the functions that lead to a cycle: all others are found from the leaves up.
@@ -121,29 +161,32 @@ int call_graph_find_stack_roles(const struct call_graph *graph, bool callers_unk
                                 enum stack_role *roles)
 {
     size_t count = graph->functions.count;
-    bool *with_cycle = calloc(2 * count + 1, sizeof(*with_cycle)), *calls_unknown,
-         may_recurse = callers_unknown;
+    bool *with_cycle = calloc(4 * count + 1, sizeof(*with_cycle));
+    bool *calls_unknown, *by_pointer, *with_unknown, may_recurse = callers_unknown;
 
     if (!with_cycle)
         return -ENOMEM;
     calls_unknown = with_cycle + count;
+    by_pointer = calls_unknown + count;
+    with_unknown = by_pointer + count;
+
     mark_callers_of_cycles(graph, with_cycle, calls_unknown);
     call_graph_mark_callees(graph, with_cycle);
     for (size_t i = 0; i < count; i++)
         calls_unknown[i] = may_call_any(&graph->functions.items[i]);
     mark_callers(graph, calls_unknown);
-    for (size_t i = 0; i < count; i++)
-        may_recurse |= !graph->functions.items[i].is_kernel && (calls_unknown[i] || with_cycle[i]);
+    mark_reached_by_pointer(graph, by_pointer);
+    for (size_t i = 0; i < count; i++) {
+        may_recurse |= by_pointer[i] && (calls_unknown[i] || with_cycle[i]);
+        with_unknown[i] = calls_unknown[i] || (callers_unknown && by_pointer[i]);
+    }
+    call_graph_mark_callees(graph, with_unknown);
 
-    for (size_t i = 0, any_unknown = memchr(calls_unknown, true, count) || callers_unknown;
-         i < count; i++) {
-        bool is_kernel = graph->functions.items[i].is_kernel;
-
-        if (with_cycle[i] || (calls_unknown[i] && !is_kernel))
+    for (size_t i = 0; i < count; i++) {
+        if (with_cycle[i] || (calls_unknown[i] && by_pointer[i]))
             roles[i] = STACK_RECURSIVE;
         else
-            roles[i] = may_recurse && (is_kernel ? calls_unknown[i] : any_unknown) ? STACK_ONCE
-                                                                                   : STACK_BOUNDED;
+            roles[i] = may_recurse && with_unknown[i] ? STACK_ONCE : STACK_BOUNDED;
     }
     free(with_cycle);
     return 0;

@@ -6,13 +6,16 @@
 /* A zeroed graph is empty. Functions are known by their positions in `names`. */
 struct call_graph {
     struct set names;
-    ARRAY(struct graph_function { bool defined, is_kernel, calls_indirectly; })
+    ARRAY(struct graph_function { bool defined, is_kernel, calls_indirectly, address_taken; })
     functions;
     ARRAY(struct graph_call { uint32_t caller, callee; }) calls;
 };
 
-/* Adding a new version of a module keeps the calls of the old one. 0 or -ENOMEM. */
-int call_graph_add(struct call_graph *graph, const struct ptx_module *module);
+/*
+ * Adding a new version of a module keeps the calls of the old one. If it is `relocatable`, other
+ * code may take the address of any of its functions. 0 or -ENOMEM.
+ */
+int call_graph_add(struct call_graph *graph, const struct ptx_module *module, bool relocatable);
 void call_graph_free(struct call_graph *graph);
 
 /* Takes one flag for each function, and marks all that a marked one may call, directly or not. */

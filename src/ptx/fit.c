@@ -45,7 +45,7 @@ int fit_add_module(struct fit *fit, struct span text, struct fault *fault)
     int error = ptx_parse(&module, text, fault);
 
     if (!error)
-        error = call_graph_add(&fit->graph, &module);
+        error = call_graph_add(&fit->graph, &module, fit->relocatable);
     while (!error && fit->functions.count < fit->graph.functions.count)
         error = array_push(&fit->functions, (struct fit_function){0}) ? 0 : -ENOMEM;
     for (size_t i = 0; !error && i < module.functions.count; i++) {
@@ -56,7 +56,7 @@ int fit_add_module(struct fit *fit, struct span text, struct fault *fault)
         function->sets_own_registers = source->sets_registers;
     }
     ptx_module_free(&module);
-    return error ? error : find_stack_roles(fit);
+    return error || fit->stack_may_grow ? error : find_stack_roles(fit);
 }
 
 void fit_free(struct fit *fit)
@@ -235,6 +235,8 @@ static int tighten(struct fit *fit, bool refused)
         changed = slow_down(fit, with_callees, COUNT_BY_THREAD);
     if (!changed && !refused)
         changed = slow_down(fit, misfits, COUNT_NOTHING);
+    if (!changed && !refused && !fit->relocatable)
+        changed = slow_down(fit, with_callees, COUNT_NOTHING);
     free(misfits);
     return changed;
 }
@@ -245,8 +247,10 @@ static int explain_misfit(const struct fit *fit, size_t position, struct fault *
     const char *name = set_string(&fit->graph.names, position);
 
     if (has_larger_frame(function))
-        return fault_set(fault, E2BIG, "the stack frame of %.200s would grow from %u to %u bytes",
-                         name, function->plain.frame, function->counted.frame);
+        return fault_set(
+            fault, E2BIG,
+            "the stack frame of %.200s would grow from %u to %u bytes; " FIT_STACK_ADVICE, name,
+            function->plain.frame, function->counted.frame);
     return fault_set(fault, E2BIG, "%.200s would need %u registers in place of %u", name,
                      function->counted.registers, function->plain.registers);
 }

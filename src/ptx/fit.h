@@ -15,6 +15,10 @@
 #include "ptx/call_graph.h"
 #include "ptx/options.h"
 
+/* What sets `stack_may_grow`, and how a message of a loss ends. */
+#define FIT_STACK_VARIABLE "GPUPROF_STACK_MAY_GROW"
+#define FIT_STACK_ADVICE "if its stack has room, set " FIT_STACK_VARIABLE "=1"
+
 struct resources {
     unsigned registers, frame; /* For one thread; the frame in bytes. */
 };
@@ -30,6 +34,7 @@ struct fit {
     void *context;
     bool relocatable;
     bool callers_unknown; /* It will be linked with code that is not in sight, and may recurse. */
+    bool stack_may_grow;  /* The user has room for that, and wants the counts. */
     bool plain_first; /* Measuring the plain code is cheap, and nothing else limits registers. */
 
     struct call_graph graph;

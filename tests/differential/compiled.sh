@@ -85,6 +85,34 @@ for lto in lto thinlto; do
     expect_barriers $lto.ll
 done
 
+step "an AMD kernel keeps its waves, though clang alone would not keep them"
+# expect_waves N COMPILER...
+expect_waves() {
+    waves=$1
+    shift
+    "$@" -x hip --offload-arch=gfx900 -nogpuinc -nogpulib -O2 -w --cuda-device-only --no-gpu-bundle-output \
+        -S "$top/tests/programs/hip/crowded.hip" -o crowded.s
+    expect_line crowded.s "^; Occupancy: $waves\$"
+}
+expect_waves 9 "$clang"
+expect_waves 8 "$clang" -fprofile-generate -fprofile-update=atomic
+expect_waves 9 gpuprof-cc "$clang" -fprofile-generate
+expect_waves 9 gpuprof-cc "$clang" $coverage
+
+step "a function whose frame cannot be kept goes without counters, and the rest count exactly"
+need counts-flow-22-ir-O3 counts-flow-22-frontend-O3
+for mode in ir frontend; do
+    flow="-O3 -isystem $cuda/include/cccl $(only_for device $mode) $programs/counts/flow.cu $cudart"
+    cuda_cc 22 $flow -o flow 2>messages
+    expect_line messages '^gpuprof-cc: flow.cu: .*even_walk.* no counters.*GPUPROF_STACK_MAY_GROW=1$'
+    rm -f "$profile"
+    profiled 0 GPUPROF_FILE=default.profraw ./flow
+    expect_message 'skipped .*even_walk'
+    grep -v even_walk "$cache/counts-flow-22-$mode-O3/counts" >wanted
+    subject_counts "$profile" >found
+    expect_same found wanted
+done
+
 # load SUBJECT: leaves what ptxas said of the code that ran in plain.log and load.log.
 load() {
     export STANDIN_PTXAS="$cuda/bin/ptxas"
@@ -101,6 +129,11 @@ expect_at_most "$(registers load.log persistent)" 32 "the number of registers"
 step "--instrument keeps frames"
 load stack
 expect_at_most "$(frame load.log walk)" "$(frame plain.log walk)" "the frame"
+
+step "or lets them grow, if asked"
+profiled 0 GPUPROF_INSTRUMENT=1 GPUPROF_STACK_MAY_GROW=1 "$cache/differential-stack/nvcc" 3
+expect_silence
+expect_equal "$(line_count stack.cu 10)" 128 "the calls of walk()"
 
 step "--instrument keeps the ptxas options of a fat binary"
 load uncached

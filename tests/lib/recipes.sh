@@ -124,6 +124,8 @@ build_counts() {
     g) flags="$flags -g" ;;
     sm75) architectures=sm_75 ;;
     esac
+    # Their recursion is shallow, and its counts are to be compared too.
+    export GPUPROF_STACK_MAY_GROW=1
     cuda_cc "$2" $flags $(only_for device "$3") "$source" $cudart -o app
     strip app
     # Promoted counters would be lost in the longjmp that stands for a thread's exit.

@@ -57,8 +57,8 @@ expect_total 8 8
 expect_launches 1 nvptx64-nvidia-cuda.7.profraw
 
 step "Open MPI: each rank has a supervisor"
-# shellcheck disable=SC2086
-run 0 $mpi gpuprof-exec --rescue drive "$@" sync _exit=0
+# shellcheck disable=SC2016,SC2086
+run 0 $mpi sh -c 'gpuprof-exec --rescue drive "$@" sync raise=9 || true' - "$@"
 expect_launches 8
 
 step "Slurm's variables: the tasks of a step add up, and the next step replaces them"

@@ -32,7 +32,7 @@ eventually sh -c "! grep -qs '^State:.[RS]' /proc/$(cat "$out")/status"
 step "several processes and devices, some of which end well"
 STANDIN_DEVICES=2 run 0 gpuprof-exec --rescue -q drive \
     fork [ init create module="$image" launch ] \
-    fork [ init library="$image" create=0 launch sync create=1 launch sync _exit=0 ] \
+    system="drive init library=$image create=0 launch sync create=1 launch sync raise=9 2>&-; true" \
     fork [ init create module="$image" launch launch sync close=3 \
     exec="drive init create module=$image launch launch launch" ] wait
 expect_silence

@@ -48,8 +48,8 @@ rescued 134 5 --interval 0.05 drive init create library="$image" launch sync awa
     module="$image" launch destroy retain library="$image" launch reset retain launch launch sync raise=6
 
 step "an image loaded before its context, and during a capture"
-rescued 4 2 drive init library="$image" create launch stream capture=0 image=1 \
-    module="$images/other.fatbin" image=0 launch end_capture replay sync _exit=4
+rescued 137 2 drive init library="$image" create launch stream capture=0 image=1 \
+    module="$images/other.fatbin" image=0 launch end_capture replay sync raise=9
 
 step "--instrument"
 run 137 gpuprof-exec --rescue --instrument "$regions/plain" lrllsk

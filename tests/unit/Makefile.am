@@ -1,6 +1,7 @@
 UNIT_TESTS = \
 	tests/unit/base \
 	tests/unit/core \
+	tests/unit/fit \
 	tests/unit/image \
 	tests/unit/limits \
 	tests/unit/offload \
@@ -27,6 +28,7 @@ tests_unit_profile_LDADD = $(UNIT_LIBS)
 tests_unit_store_LDADD = $(UNIT_LIBS)
 tests_unit_run_store_LDADD = $(UNIT_LIBS)
 tests_unit_writers_LDADD = $(UNIT_LIBS)
+tests_unit_fit_LDADD = $(UNIT_LIBS)
 tests_unit_image_LDADD = $(UNIT_LIBS)
 tests_unit_limits_LDADD = src/libcore.la $(UNIT_LIBS)
 tests_unit_core_LDADD = src/libcore.la $(UNIT_LIBS)

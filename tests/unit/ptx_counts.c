@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/hash.h"
 #include "profile/unit.h"
 #include "ptx/instrument.h"
 #include "ptx/tune.h"
@@ -76,9 +77,18 @@ static void compare_and_free(struct outcome *expected, struct outcome *actual,
     buffer_free(&actual->plan);
 }
 
+/* Half the seeds take the fastest style for all; the others a mixture. */
+static struct function_limit style_by_name(struct span function, const void *seed)
+{
+    uint64_t number = *(const uint64_t *)seed;
+
+    return (struct function_limit){
+        .style = number % 2 ? COUNT_IN_REGISTERS : hash_bytes(number, function) % COUNT_NOTHING};
+}
+
 static void check_tuning(uint64_t seed)
 {
-    struct ptx_options options = {.relocatable = seed % 5 == 0};
+    struct ptx_options options = {seed % 5 == 0, style_by_name, &seed};
     struct buffer plain = {0}, tuned = {0};
     struct outcome expected, actual;
     struct profile profile = {0};
@@ -108,7 +118,7 @@ static void note_line(const struct mapped_region *region, void *lines)
 
 static void check_instrumenting(uint64_t seed)
 {
-    struct instrument_request request = {.options.relocatable = seed % 5 == 0,
+    struct instrument_request request = {.options = {seed % 5 == 0, style_by_name, &seed},
                                          .records.count_warps = seed % 7 == 0};
     struct buffer plain = {0}, oracle = {0};
     uint64_t lines[RANDOM_LINES] = {0};

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/hash.h"
+#include "cc/clang/amd_occupancy.h"
 #include "cc/clang/devlib.h"
 #include "cc/clang/edit.h"
 #include "cc/clang/job.h"
@@ -168,6 +169,7 @@ static int repair_module(LLVMModuleRef module, const struct edit_input *input)
         repair_global(&repair, global);
     if (repair.raw_version)
         define_table(&repair);
+    amd_occupancy_keep(module, input->context);
     error = buffer_status(&repair.name);
     buffer_free(&repair.name);
     return error;
@@ -175,20 +177,24 @@ static int repair_module(LLVMModuleRef module, const struct edit_input *input)
 
 int amd_instrument(struct build *build, struct command *job, const struct command *flags)
 {
+    struct buffer plain = {0};
     struct command first = {0};
-    int status = openmp_run_front_end(build, job, flags);
+    int status;
 
+    amd_occupancy_measure(build, job, &plain);
+    status = openmp_run_front_end(build, job, flags);
     job_append(&first, job);
     if (!status)
         status = devlib_add(build, &first, flags);
     if (!status && edit_is_possible(job)) {
         command_add(job, "-disable-llvm-passes");
-        status = edit_between(build, &first, repair_module, NULL, job);
+        status = edit_between(build, &first, repair_module, &plain, job);
         if (!status)
             status = build_run(build, job, NULL);
     } else if (!status) {
         status = build_run(build, &first, NULL);
     }
     command_free(&first);
+    buffer_free(&plain);
     return status;
 }

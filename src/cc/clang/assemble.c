@@ -218,7 +218,7 @@ static int fit_or_fall_back(struct assembly *assembly)
     for (size_t i = 0; !result && i < fit->functions.count; i++)
         if (is_uncounted(fit, i))
             log_warning("%s: %s and what is inlined into it get no counters, which would cost it "
-                        "stack or registers that the program may need",
+                        "stack or registers that the program may need; " FIT_STACK_ADVICE,
                         source_name(assembly), set_string(&fit->graph.names, i));
     return result || !fit->relocatable ? result : prepare_for_link(assembly);
 }
@@ -229,8 +229,10 @@ int assemble_fitted(struct build *build, const struct command *plain, enum assem
     struct assembly assembly = {build,   plain,
                                 purpose, compile,
                                 context, .fit = {compile_counted, measure_plain, &assembly}};
+    const char *may_grow = getenv(FIT_STACK_VARIABLE);
     int result = ptxas_find(build, plain, &assembly.ptxas);
 
+    assembly.fit.stack_may_grow = may_grow && !strcmp(may_grow, "1");
     assembly.fit.relocatable = assembly.fit.callers_unknown =
         job_has(plain, "-fgpu-rdc") || job_has(plain, "-fopenmp-is-target-device") ||
         job_has(&assembly.ptxas.job, "-c");

@@ -3,19 +3,9 @@
 #include "base/file.h"
 #include "cc/clang/job.h"
 
-static const char *action_of(const struct command *job)
-{
-    static const char *const actions[] = {"-emit-obj", "-emit-llvm-bc", "-emit-llvm", "-S"};
-
-    for (size_t i = 0; i < COUNT_OF(actions); i++)
-        if (job_has(job, actions[i]))
-            return actions[i];
-    return NULL;
-}
-
 bool edit_is_possible(const struct command *job)
 {
-    return action_of(job) && !job_has(job, "-disable-llvm-passes");
+    return job_action(job) && !job_has(job, "-disable-llvm-passes");
 }
 
 static int edit_file(struct build *build, const struct command *job, edit_function edit,
@@ -46,7 +36,7 @@ int edit_between(struct build *build, struct command *first, edit_function edit,
     const char *path = build_temporary(build, ".bc");
     int status;
 
-    job_replace(first, action_of(first), "-emit-llvm-bc");
+    job_replace(first, job_action(first), "-emit-llvm-bc");
     job_set_value(first, "-o", path);
     job_remove(first, "-fembed-offload-object=", 0);
     job_read_bitcode(second, path);

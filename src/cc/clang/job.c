@@ -38,6 +38,16 @@ bool job_is_compiler(const struct command *job)
     return job->words.count > 1 && !strcmp(job->words.items[1], "-cc1");
 }
 
+const char *job_action(const struct command *job)
+{
+    static const char *const actions[] = {"-emit-obj", "-emit-llvm-bc", "-emit-llvm", "-S"};
+
+    for (size_t i = 0; i < COUNT_OF(actions); i++)
+        if (job_has(job, actions[i]))
+            return actions[i];
+    return NULL;
+}
+
 bool job_writes_assembly(const struct command *job)
 {
     return job_has(job, "-S") && !job_has(job, "-emit-llvm");

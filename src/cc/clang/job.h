@@ -12,6 +12,8 @@ const char *job_value(const struct command *job, const char *option);
 const char *job_joined_value(const struct command *job, const char *prefix);
 
 bool job_is_compiler(const struct command *job);
+/* The option that says what code a compiler job writes; NULL if it writes none. */
+const char *job_action(const struct command *job);
 bool job_writes_assembly(const struct command *job);
 /* The triple of a compiler job for a device; NULL for any other job. */
 const char *job_device_triple(const struct command *job);

@@ -32,6 +32,8 @@
     X(LLVMGetAggregateElement) X(LLVMGetAsString) X(LLVMGetAtomicRMWBinOp) \
     X(LLVMGetBasicBlockName) X(LLVMGetBasicBlockTerminator) X(LLVMGetCalledValue) X(LLVMGetComdat) \
     X(LLVMGetComdatSelectionKind) X(LLVMGetConstOpcode) X(LLVMGetElementType) \
+    X(LLVMAddAttributeAtIndex) X(LLVMCreateStringAttribute) X(LLVMGetFunctionCallConv) \
+    X(LLVMGetStringAttributeAtIndex) X(LLVMGetStringAttributeValue) \
     X(LLVMGetEnumAttributeAtIndex) X(LLVMGetMDKindIDInContext) X(LLVMGlobalEraseMetadata) \
     X(LLVMGetEnumAttributeKindForName) X(LLVMGetErrorMessage) X(LLVMGetFirstBasicBlock) \
     X(LLVMGetFirstFunction) X(LLVMGetFirstGlobal) X(LLVMGetFirstGlobalAlias) \

@@ -87,6 +87,10 @@ static int pack_before(struct compilation *compilation, struct command *second)
     } else { /* The first run makes these remarks. */
         job_remove(second, "-Rpass", 0);
         command_add(second, "-Wno-pass-failed");
+        /* Optimised twice, a function that lost its counters could need more stack all the same.
+         */
+        if (compilation->choice.omitted.members.count)
+            command_add(second, "-disable-llvm-passes");
     }
     status = edit_between(build, &first, pack, &compilation->choice, second);
     command_free(&first);

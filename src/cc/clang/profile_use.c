@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "cc/clang/amd_occupancy.h"
 #include "cc/clang/assemble.h"
 #include "cc/clang/edit.h"
 #include "cc/clang/job.h"
@@ -33,38 +34,63 @@ void profile_use_add_guards(struct command *job, struct command *flags)
 }
 
 /* Both passes leave a function alone that has no entry count. Its branches keep their weights. */
-static int drop_convergent_entry_counts(LLVMModuleRef module, const struct edit_input *input)
+static void drop_convergent_entry_counts(LLVMModuleRef module)
 {
     unsigned convergent = llvm.LLVMGetEnumAttributeKindForName("convergent", strlen("convergent"));
     unsigned count =
         llvm.LLVMGetMDKindIDInContext(llvm.LLVMGetModuleContext(module), "prof", strlen("prof"));
 
-    (void)input;
     for (LLVMValueRef function = llvm.LLVMGetFirstFunction(module); function;
          function = llvm.LLVMGetNextFunction(function))
         if (llvm.LLVMGetEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, convergent))
             llvm.LLVMGlobalEraseMetadata(function, count);
-    return 0;
 }
 
 /* The linker optimises bitcode again, by a command that need not pass through gpuprof-cc. */
-static int compile_for_link(struct build *build, struct command *job)
+static bool is_for_link(const struct command *job)
 {
+    return job_has(job, "-emit-llvm-bc");
+}
+
+struct protection {
+    bool for_link;
+    struct buffer plain_assembly;
+};
+
+static int protect(LLVMModuleRef module, const struct edit_input *input)
+{
+    const struct protection *protection = input->context;
+
+    if (protection->for_link)
+        drop_convergent_entry_counts(module);
+    amd_occupancy_keep(module, &protection->plain_assembly);
+    return 0;
+}
+
+/* Optimises with the profile, edits the IR, and only then generates code. */
+static int compile_protected(struct build *build, struct command *job, const struct command *flags)
+{
+    struct protection protection = {is_for_link(job), {0}};
     struct command first = {0};
     struct fault fault = {0};
     int status, error = llvm_open(build, job, &fault);
 
     if (error) {
-        log_warning("%s: link with '-Xoffload-linker -mllvm=-unroll-allow-peeling=false', or a "
-                    "barrier may be copied (%s)",
-                    job_value(job, "-main-file-name"), fault_text(&fault, error));
+        log_warning("%s: the profile may cost a kernel resident blocks%s (%s)",
+                    job_value(job, "-main-file-name"),
+                    is_for_link(job) ? ", and the linker may copy a barrier" : "",
+                    fault_text(&fault, error));
+        job_append(job, flags);
         return build_run(build, job, NULL);
     }
+    if (targets(job, "amdgcn"))
+        amd_occupancy_measure(build, job, &protection.plain_assembly);
     job_append(&first, job);
-    job_remove(job, "-fprofile-", 0);
+    job_append(&first, flags);
     command_add(job, "-disable-llvm-passes");
-    status = edit_between(build, &first, drop_convergent_entry_counts, NULL, job);
+    status = edit_between(build, &first, protect, &protection, job);
     command_free(&first);
+    buffer_free(&protection.plain_assembly);
     return status ? status : build_run(build, job, NULL);
 }
 
@@ -96,10 +122,10 @@ int profile_use_compile(struct build *build, struct command *job, const struct c
     if (guarded && targets(job, "nvptx") && job_writes_assembly(job))
         return assemble_fitted(build, job, ASSEMBLE_WITH_PROFILE, compile_to_ptx,
                                &(struct compilation){build, job, flags});
+    if (guarded && edit_is_possible(job) && (is_for_link(job) || targets(job, "amdgcn")))
+        return compile_protected(build, job, flags);
     if (!edit_is_possible(job))
         build_note_plain_front_end(build, job);
     job_append(job, flags);
-    if (guarded && edit_is_possible(job) && job_has(job, "-emit-llvm-bc"))
-        return compile_for_link(build, job);
     return build_run(build, job, NULL);
 }

@@ -200,7 +200,8 @@ static int start_fit(struct job *job)
     int error = 0;
 
     *fit = (struct fit){compile_counted, measure_plain, job,
-                        .relocatable = job->original.inputs.count > 1};
+                        .relocatable = job->original.inputs.count > 1,
+                        .stack_may_grow = config_get()->stack_may_grow};
     job->request.options = fit_options(fit);
     if (!fit->relocatable) {
         job->options = job->original.options;
