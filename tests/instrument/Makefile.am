@@ -6,6 +6,7 @@ INSTRUMENT_TESTS = \
 	tests/instrument/lines.sh \
 	tests/instrument/llvm-cov.sh \
 	tests/instrument/ncu.sh \
+	tests/instrument/nvrtc.sh \
 	tests/instrument/python.sh \
 	tests/instrument/refusals.sh
 
