@@ -27,12 +27,17 @@ for subject in $subjects; do
     mv "$out" plain.out
     for mode in $clang_modes; do
         echo "$mode"
-        run 0 gpuprof-exec -o "$mode" "$built/$mode"
+        if [ "$mode" = use ]; then
+            run 0 "$built/use"
+        else
+            run 0 gpuprof-exec -o "$mode" "$built/$mode"
+            expect_counted "$mode"
+        fi
         expect_silence
         expect_as_plain
-        [ "$mode" = use ] || expect_counted "$mode"
     done
 
+    [ "$subject" != bounds ] || continue # --instrument leaves relocatable code alone.
     step "$subject, from nvcc"
     run 0 "$built/nvcc"
     mv "$out" plain.out

@@ -22,10 +22,7 @@ build_differential() {
     source=$differential/$1.cu
     flags='' nvcc_flags='' callee=''
     case $1 in
-    bounds)
-        flags='-O2 -fgpu-rdc --offload-new-driver -gline-tables-only'
-        nvcc_flags='-rdc=true -maxrregcount=32' callee=callee.o
-        ;;
+    bounds) flags='-O2 -fgpu-rdc --offload-new-driver -gline-tables-only' callee=callee.o ;;
     fused) flags=-ffp-contract=off nvcc_flags=-fmad=false ;;
     uncached) flags='-Xcuda-ptxas -dlcm=cg' nvcc_flags='-Xptxas -dlcm=cg' ;;
     esac
@@ -38,10 +35,8 @@ build_differential() {
         [ $mode != ir ] || train ir
     done
     train frontend
-    set -- -arch="$architectures" -lineinfo $nvcc_flags
-    [ -z "$callee" ] || with_nvcc "$@" -DCALLEE -c "$source" -o $callee
-    with_nvcc "$@" "$source" $callee -o nvcc
     rm -f $callee
+    [ -n "$callee" ] || with_nvcc -arch="$architectures" -lineinfo $nvcc_flags "$source" -o nvcc
 }
 
 build_wide() {

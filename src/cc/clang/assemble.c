@@ -32,15 +32,20 @@ static const char *source_name(const struct assembly *assembly)
     return job_value(assembly->plain, "-main-file-name");
 }
 
-static int tune(struct assembly *assembly, struct ptx_options options, struct buffer *unwanted)
+static bool is_left_untuned(const struct assembly *assembly)
 {
     const char *setting = getenv("GPUPROF_TUNE");
 
+    return assembly->purpose == ASSEMBLE_WITH_COUNTERS && setting && !strcmp(setting, "0");
+}
+
+static int tune(struct assembly *assembly, struct ptx_options options, struct buffer *unwanted)
+{
     buffer_truncate(&assembly->tuned, 0);
     if (assembly->purpose == ASSEMBLE_WITH_PROFILE)
         return rewrite_limits_alone(buffer_span(&assembly->untuned), &options, &assembly->tuned,
                                     &assembly->fault);
-    if (!setting || strcmp(setting, "0") != 0)
+    if (!is_left_untuned(assembly))
         return ptx_tune(buffer_span(&assembly->untuned), &options, &assembly->tuned, unwanted,
                         &assembly->fault);
     buffer_append_span(&assembly->tuned, buffer_span(&assembly->untuned));
@@ -211,8 +216,11 @@ static int fall_back_on_plain(struct assembly *assembly)
 static int fit_or_fall_back(struct assembly *assembly)
 {
     struct fit *fit = &assembly->fit;
-    int result = fit_run(fit, &assembly->fault);
+    int result;
 
+    if (is_left_untuned(assembly))
+        return compile_counted(fit);
+    result = fit_run(fit, &assembly->fault);
     if (result == -E2BIG || result == -ENOEXEC)
         return fall_back_on_plain(assembly);
     for (size_t i = 0; !result && i < fit->functions.count; i++)
