@@ -29,11 +29,12 @@
     HSA_QUEUE_STORES(X)                                                                            \
     HSA_QUEUE_SWAPS(X)                                                                             \
     HSA_QUEUE_ADDS(X)                                                                              \
-    X(35, hsa_memory_copy) X(37, hsa_signal_create) X(38, hsa_signal_destroy)                      \
-        X(40, hsa_signal_load_scacquire) X(42, hsa_signal_store_screlease)                         \
-            X(84, hsa_executable_destroy) X(85, hsa_executable_load_code_object)                   \
-                X(86, hsa_executable_freeze) X(93, hsa_executable_symbol_get_info)                 \
-                    X(95, hsa_status_string) X(98, hsa_system_get_major_extension_table)           \
+    X(35, hsa_memory_copy)                                                                         \
+    X(37, hsa_signal_create) X(38, hsa_signal_destroy) X(40, hsa_signal_load_scacquire)            \
+        X(42, hsa_signal_store_screlease) X(84, hsa_executable_destroy)                            \
+            X(85, hsa_executable_load_code_object) X(86, hsa_executable_freeze)                    \
+                X(93, hsa_executable_symbol_get_info) X(95, hsa_status_string)                     \
+                    X(98, hsa_system_get_major_extension_table)                                    \
                         X(120, hsa_executable_load_agent_code_object)                              \
                             X(122, hsa_executable_get_symbol_by_name)
 

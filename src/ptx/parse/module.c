@@ -162,11 +162,11 @@ static void note_effects(struct parser *parser, struct function *function,
 {
     struct span opcode = span_skip(parser->module->text, statement->opcode);
 
-    if (statement->kind == STATEMENT_LEAVE && opcode.data[0] == 'e' && !*dying)
+    if (statement->kind == STATEMENT_LEAVE && span_starts_with(opcode, "exit") && !*dying)
         function->exits = true;
     if (statement->kind == STATEMENT_CALL)
         function->calls = true;
-    if (statement->kind == STATEMENT_PLAIN && opcode.data[0] == 's')
+    if (statement->kind == STATEMENT_PLAIN)
         function->sets_registers |= span_starts_with(opcode, "setmaxnreg");
     if (statement->kind >= STATEMENT_LABEL)
         *dying = !statement_is_guarded(statement) &&
