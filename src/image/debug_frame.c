@@ -38,8 +38,8 @@ static bool take_instruction(struct span *rest, unsigned *frame)
             return false;
         if (*operand == 'f' && value > *frame && value <= INT32_MAX)
             *frame = value;
-        if (*operand <= '9' || *operand == 'b')
-            *rest = span_skip(*rest, value);
+        if ((*operand <= '9' || *operand == 'b') && !span_take(rest, value, &(struct span){0}))
+            return false;
     }
     return operand;
 }
