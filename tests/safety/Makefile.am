@@ -1,4 +1,4 @@
-EXTRA_DIST += tests/fuzz tests/safety/exports tests/safety/isolated.sh $(SAFETY_TESTS)
+EXTRA_DIST += tests/fuzz tests/safety/exports $(SAFETY_TESTS)
 
 SAFETY_TESTS = \
 	tests/fuzz/fuzz.sh \

@@ -2,8 +2,8 @@
 # The ranks of one launch add up and the next launch replaces them: under Open MPI and MPICH, and
 # with the variables of PALS, Flux and torchrun.
 # shellcheck disable=SC2016,SC2086 # Inner shells expand what is quoted; launchers are several words.
-# shellcheck source=tests/safety/isolated.sh
-. "${0%/*}/isolated.sh"
+# shellcheck source=tests/lib/isolated.sh
+. "${0%/*}/../lib/isolated.sh"
 # shellcheck source=tests/lib/safety.sh
 . "${0%/*}/../lib/safety.sh"
 require mpirun.openmpi mpiexec.mpich

@@ -1,8 +1,8 @@
 #!/bin/sh
 # Under a Slurm of one node that the test starts, each step is a run and an interactive shell is none.
 # shellcheck disable=SC2016 # Inner shells expand what is quoted.
-# shellcheck source=tests/safety/isolated.sh
-. "${0%/*}/isolated.sh"
+# shellcheck source=tests/lib/isolated.sh
+. "${0%/*}/../lib/isolated.sh"
 # shellcheck source=tests/lib/safety.sh
 . "${0%/*}/../lib/safety.sh"
 require slurmctld slurmd srun salloc sbatch sinfo script
