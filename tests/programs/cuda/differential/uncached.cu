@@ -5,12 +5,13 @@
 extern "C" __global__ void reread(int *data, volatile int *flag, int *out, int patience)
 {
     if (blockIdx.x == 0) {
+        int done = 0;
+
         out[0] = *data;
         flag[0] = 1 + out[0];
-        for (int i = 0; i < patience && !flag[64]; i++)
-            continue;
-        asm volatile("" ::: "memory");
-        out[1] = *data;
+        for (int i = 0; i < patience && !done; i++)
+            done = flag[64];
+        out[1] = data[done / 2]; // Element 0, but no compiler can load it before the wait.
     } else {
         for (int i = 0; i < patience && !flag[0]; i++)
             continue;
