@@ -53,6 +53,7 @@ expect_same taken described
 step "the reference is up to date (if not: make reference)"
 awk -f "$top/scripts/options.awk" "$top/src/cli/options.txt" "$top/docs/reference.md" >reference.md
 expect_same "$top/docs/reference.md" reference.md
+# shellcheck disable=SC2016 # The backquotes are Markdown's.
 expect_line reference.md '^\| `--fail-under PERCENT` \| Write'
 
 step "completion"

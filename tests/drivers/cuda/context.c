@@ -241,7 +241,6 @@ CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned *flags, int *activ
     return driver_leave(status);
 }
 
-#if CUDA_VERSION >= 12040
 /* A green context is all of its device here, and so differs from the primary one only in its life.
  */
 struct CUgreenCtx_st {
@@ -283,4 +282,3 @@ CUresult cuGreenCtxDestroy(CUgreenCtx green)
     handle_free(green);
     return driver_leave(status) ?: cuDevicePrimaryCtxRelease_v2(device);
 }
-#endif

@@ -45,9 +45,7 @@ static const struct entry {
     ENTRY(cuGetProcAddress_v2, 12000),
     ENTRY(cuGraphInstantiateWithFlags, 0),
     ENTRY(cuGraphLaunch, 0),
-#if CUDA_VERSION >= 12040
     ENTRY(cuGreenCtxDestroy, 12040),
-#endif
     ENTRY(cuInit, 0),
     ENTRY(cuKernelGetAttribute, 12000),
     ENTRY(cuKernelGetFunction, 12000),
