@@ -21,3 +21,5 @@ include tests/counts/Makefile.am
 include tests/instrument/Makefile.am
 include tests/differential/Makefile.am
 include tests/release/Makefile.am
+include tests/nvcc/Makefile.am
+include tests/openmp/Makefile.am

@@ -9,52 +9,7 @@ bin_gpuprof_cc_LDADD = src/libcommon.la
 bin_gpuprof_cc_SOURCES = \
 	src/cc/ccache.c \
 	src/cc/ccache.h \
-	src/cc/clang/amd.c \
-	src/cc/clang/amd.h \
-	src/cc/clang/amd_occupancy.c \
-	src/cc/clang/amd_occupancy.h \
-	src/cc/clang/arguments.c \
-	src/cc/clang/arguments.h \
-	src/cc/clang/assemble.c \
-	src/cc/clang/assemble.h \
-	src/cc/clang/build.c \
-	src/cc/clang/build.h \
-	src/cc/clang/collector.c \
-	src/cc/clang/collector.h \
-	src/cc/clang/devlib.c \
-	src/cc/clang/devlib.h \
-	src/cc/clang/edit.c \
-	src/cc/clang/edit.h \
-	src/cc/clang/job.c \
-	src/cc/clang/job.h \
-	src/cc/clang/kernel_names.c \
-	src/cc/clang/kernel_names.h \
-	src/cc/clang/listing.c \
-	src/cc/clang/listing.h \
-	src/cc/clang/llvm.c \
-	src/cc/clang/llvm.h \
-	src/cc/clang/loop_counters.c \
-	src/cc/clang/loop_counters.h \
-	src/cc/clang/nvptx.c \
-	src/cc/clang/nvptx.h \
-	src/cc/clang/openmp.c \
-	src/cc/clang/openmp.h \
-	src/cc/clang/pack.c \
-	src/cc/clang/pack.h \
-	src/cc/clang/pack_choice.c \
-	src/cc/clang/pack_choice.h \
-	src/cc/clang/pack_code.c \
-	src/cc/clang/pack_code.h \
-	src/cc/clang/pack_globals.c \
-	src/cc/clang/pack_globals.h \
-	src/cc/clang/packer.c \
-	src/cc/clang/packer.h \
-	src/cc/clang/profile_use.c \
-	src/cc/clang/profile_use.h \
-	src/cc/clang/ptxas.c \
-	src/cc/clang/ptxas.h \
 	src/cc/main.c
 
-# The assembler includes this text, unseen by the compiler's list of dependencies.
-src/cc/clang/bin_gpuprof_cc-devlib.$(OBJEXT): devlib/offload.c
+include src/cc/clang/Makefile.am
 endif

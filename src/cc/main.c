@@ -8,26 +8,11 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "cc/ccache.h"
-#include "cc/clang/amd.h"
-#include "cc/clang/collector.h"
 #include "cc/clang/job.h"
-#include "cc/clang/nvptx.h"
-#include "cc/clang/openmp.h"
-#include "cc/clang/profile_use.h"
+#include "cc/clang/run.h"
 #include "src/cli/option_tables.h"
 
 #define EXIT_USAGE 2
-
-/* How to make a device's compiler job count. `flags` ask for instrumentation. */
-static const struct target {
-    const char *triple_prefix;
-    int (*instrument)(struct build *build, struct command *job, const struct command *flags);
-} targets[] = {
-    {"nvptx64", nvptx_instrument},
-    {"amdgcn", amd_instrument},
-    {"x86_64", openmp_instrument_cpu},
-    {"aarch64", openmp_instrument_cpu},
-};
 
 static volatile sig_atomic_t caught;
 
@@ -60,65 +45,6 @@ static int become_ccache(char *const *words)
     return error ? build_fail("cannot set ccache up", strerror(-error)) : become(words);
 }
 
-static const struct target *find_target(const char *triple)
-{
-    for (size_t i = 0; i < COUNT_OF(targets); i++)
-        if (span_starts_with(span_of_string(triple), targets[i].triple_prefix))
-            return &targets[i];
-    return NULL;
-}
-
-static int run_device_job(struct build *build, struct command *job)
-{
-    const struct target *target = find_target(job_device_triple(job));
-    struct command flags = {0};
-    int status = build_profile_flags(build, job, &flags);
-
-    if (!status)
-        status = openmp_match_profile(build, job, &flags);
-    /* The driver passes these on for some devices and not for others: start from none. */
-    job_remove(job, "-fprofile-", 0);
-    job_remove(job, "-fcoverage-", 0);
-    profile_use_add_guards(job, &flags);
-    if (!status && !job_joined_value(&flags, "-fprofile-instrument=")) {
-        status = profile_use_compile(build, job, &flags);
-    } else if (!status) {
-        status = target ? target->instrument(build, job, &flags)
-                        : build_fail(job_device_triple(job), "this target cannot be instrumented");
-    }
-    command_free(&flags);
-    return status;
-}
-
-static int run_jobs(struct build *build)
-{
-    int status = 0;
-
-    file_write_all(STDERR_FILENO, buffer_span(&build->listing.diagnostics));
-    for (size_t i = 0; i < build->listing.jobs.count && !status && !caught; i++) {
-        struct command *job = &build->listing.jobs.items[i];
-
-        if (!job->words.count)
-            continue;
-        if (job_device_triple(job))
-            status = run_device_job(build, job);
-        else if (collector_in_job(build, job))
-            status = collector_run_without(build, job);
-        else
-            status = build_run(build, job, NULL);
-    }
-    return status;
-}
-
-static bool needs_us(const struct build *build)
-{
-    for (size_t i = 0; i < build->listing.jobs.count; i++)
-        if (job_device_triple(&build->listing.jobs.items[i]) ||
-            collector_in_job(build, &build->listing.jobs.items[i]))
-            return true;
-    return false;
-}
-
 static int launch(char *const *words)
 {
     const char *temporary_folder = getenv("TMPDIR");
@@ -135,9 +61,9 @@ static int launch(char *const *words)
 
     outlive_signals();
     status = build_plan(&build);
-    ours = status || needs_us(&build);
+    ours = status || run_is_needed(&build);
     if (ours && !status)
-        status = run_jobs(&build);
+        status = run_jobs(&build, &caught);
     build_free(&build);
     if (caught) {
         signal(caught, SIG_DFL);

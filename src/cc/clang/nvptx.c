@@ -6,7 +6,7 @@
 #include "cc/clang/assemble.h"
 #include "cc/clang/edit.h"
 #include "cc/clang/job.h"
-#include "cc/clang/loop_counters.h"
+#include "cc/clang/openmp.h"
 #include "cc/clang/pack.h"
 
 /* One device job, which may have to be compiled several times. */
@@ -60,7 +60,7 @@ static int pack(LLVMModuleRef module, const struct edit_input *input)
     int error = 0;
 
     if (is_front_end_profile(job) && job_has(job, "-fopenmp"))
-        error = loop_counters_fix(module);
+        error = openmp_fix_counters(module, input);
     if (!error && is_front_end_profile(job))
         error = llvm_run_passes(module, "instrprof", input->fault);
     return error ? error : pack_module(module, &request, input->fault);
@@ -81,7 +81,7 @@ static int pack_before(struct compilation *compilation, struct command *second)
     job_append(&first, second);
     add_counting_flags(build, &first, flags);
     if (job_has(&first, "-fopenmp"))
-        job_remove(&first, "-discard-value-names", 0);
+        openmp_prepare_front_end(&first);
     if (is_front_end_profile(flags)) {
         command_add(&first, "-disable-llvm-passes");
     } else { /* The first run makes these remarks. */

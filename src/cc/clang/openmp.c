@@ -4,12 +4,16 @@
 
 #include "base/file.h"
 #include "cc/clang/devlib.h"
-#include "cc/clang/edit.h"
 #include "cc/clang/job.h"
 #include "cc/clang/kernel_names.h"
 #include "cc/clang/loop_counters.h"
 
-static int fix_counters(LLVMModuleRef module, const struct edit_input *input)
+void openmp_prepare_front_end(struct command *job)
+{
+    job_remove(job, "-discard-value-names", 0);
+}
+
+int openmp_fix_counters(LLVMModuleRef module, const struct edit_input *input)
 {
     (void)input;
     return loop_counters_fix(module);
@@ -27,9 +31,9 @@ int openmp_run_front_end(struct build *build, struct command *job, const struct 
     job_append(&first, flags);
     if (job_has(job, "-fopenmp") && job_has(&first, "-fprofile-instrument=clang") &&
         edit_is_possible(job)) {
-        job_remove(&first, "-discard-value-names", 0);
+        openmp_prepare_front_end(&first);
         command_add(&first, "-disable-llvm-passes");
-        status = edit_between(build, &first, fix_counters, NULL, job);
+        status = edit_between(build, &first, openmp_fix_counters, NULL, job);
     }
     command_free(&first);
     return status;

@@ -1,7 +1,13 @@
 /* What is particular to OpenMP's device jobs. */
 #pragma once
 
-#include "cc/clang/build.h"
+#include "cc/clang/edit.h"
+
+/* Makes a front end's job keep in its IR what openmp_fix_counters() goes by. */
+void openmp_prepare_front_end(struct command *job);
+
+/* Corrects the front-end counters of a module that no pass has run on (loop_counters.h). */
+int openmp_fix_counters(LLVMModuleRef module, const struct edit_input *input);
 
 /*
  * If `flags` ask for front-end counters in OpenMP code, runs the front end, corrects them

@@ -1,0 +1,81 @@
+#include "cc/clang/run.h"
+
+#include <unistd.h>
+
+#include "base/file.h"
+#include "cc/clang/amd.h"
+#include "cc/clang/collector.h"
+#include "cc/clang/job.h"
+#include "cc/clang/nvptx.h"
+#include "cc/clang/openmp.h"
+#include "cc/clang/profile_use.h"
+
+/* How to make a device's compiler job count. `flags` ask for instrumentation. */
+static const struct target {
+    const char *triple_prefix;
+    int (*instrument)(struct build *build, struct command *job, const struct command *flags);
+} targets[] = {
+    {"nvptx64", nvptx_instrument},
+    {"amdgcn", amd_instrument},
+    {"x86_64", openmp_instrument_cpu},
+    {"aarch64", openmp_instrument_cpu},
+};
+
+static const struct target *find_target(const char *triple)
+{
+    for (size_t i = 0; i < COUNT_OF(targets); i++)
+        if (span_starts_with(span_of_string(triple), targets[i].triple_prefix))
+            return &targets[i];
+    return NULL;
+}
+
+static int run_device_job(struct build *build, struct command *job)
+{
+    const struct target *target = find_target(job_device_triple(job));
+    struct command flags = {0};
+    int status = build_profile_flags(build, job, &flags);
+
+    if (!status)
+        status = openmp_match_profile(build, job, &flags);
+    /* The driver passes these on for some devices and not for others: start from none. */
+    job_remove(job, "-fprofile-", 0);
+    job_remove(job, "-fcoverage-", 0);
+    profile_use_add_guards(job, &flags);
+    if (!status && !job_joined_value(&flags, "-fprofile-instrument=")) {
+        status = profile_use_compile(build, job, &flags);
+    } else if (!status) {
+        status = target ? target->instrument(build, job, &flags)
+                        : build_fail(job_device_triple(job), "this target cannot be instrumented");
+    }
+    command_free(&flags);
+    return status;
+}
+
+int run_jobs(struct build *build, const volatile sig_atomic_t *stopped)
+{
+    int status = 0;
+
+    file_write_all(STDERR_FILENO, buffer_span(&build->listing.diagnostics));
+    for (size_t i = 0; i < build->listing.jobs.count && !status && !*stopped; i++) {
+        struct command *job = &build->listing.jobs.items[i];
+
+        if (!job->words.count)
+            continue;
+        if (job_device_triple(job))
+            status = run_device_job(build, job);
+        else if (collector_in_job(build, job))
+            status = collector_run_without(build, job);
+        else
+            status = build_run(build, job, NULL);
+    }
+    return status;
+}
+
+bool run_is_needed(const struct build *build)
+{
+    for (size_t i = 0; i < build->listing.jobs.count; i++)
+        if (job_device_triple(&build->listing.jobs.items[i]) ||
+            collector_in_job(build, &build->listing.jobs.items[i]))
+            return true;
+    return false;
+}
