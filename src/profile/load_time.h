@@ -7,10 +7,33 @@
 /* Their function hashes all have this upper half, so that no compiler is ever given them. */
 #define LOAD_TIME_HASH_MARK UINT64_C(0x0677707400000000)
 
-/* This and a function's name is the name of a second record, which counts warps in place of
- * threads. */
-#define LOAD_TIME_WARPS_PREFIX "gpuprof.warps:"
+/* Records whose names start with this have no mapping, and are no functions of the program. */
+#define LOAD_TIME_PREFIX "gpuprof."
+
+/*
+ * Each of these, followed by the name of a source function's record, names another with the same
+ * hash. The first two also have the same counters, of which those of branches stay 0.
+ */
+/* Warps in place of threads. */
+#define LOAD_TIME_WARPS_PREFIX LOAD_TIME_PREFIX "warps:"
 #define LOAD_TIME_WARP_SIZE 32
+/* For each line, the PTX instructions that threads executed. The count of entries stays 0. */
+#define LOAD_TIME_INSTRUCTIONS_PREFIX LOAD_TIME_PREFIX "instructions:"
+/* One counter, which stays 0. The record exists if an optimiser may have changed the counts. */
+#define LOAD_TIME_OPTIMISED_PREFIX LOAD_TIME_PREFIX "optimised:"
+
+/* Followed by the name of a PTX .entry or .func. The hash is LOAD_TIME_HASH_MARK. */
+#define LOAD_TIME_KERNEL_PREFIX LOAD_TIME_PREFIX "kernel:"
+#define LOAD_TIME_FUNCTION_PREFIX LOAD_TIME_PREFIX "function:"
+
+/* Their counters. Instructions include those that were inlined, but not those of callees. */
+enum load_time_total {
+    LOAD_TIME_LAUNCHES, /* 0 for a .func. */
+    LOAD_TIME_THREADS,
+    LOAD_TIME_THREAD_INSTRUCTIONS,
+    LOAD_TIME_WARP_INSTRUCTIONS, /* 0 unless warps are counted. */
+    LOAD_TIME_TOTAL_COUNT,
+};
 
 static inline uint64_t load_time_hash(uint64_t hash)
 {

@@ -23,6 +23,7 @@ static int instrument_function(struct instrumenter *instrumenter, const struct f
     const struct flow *flow = &rewrite->flow;
     bool count_warps = instrumenter->request->records.count_warps;
     int error = rewrite_begin_function(rewrite, function);
+    struct term launches = {0};
 
     if (!error && !array_reset(&instrumenter->warps, flow->blocks.count))
         error = -ENOMEM;
@@ -39,10 +40,14 @@ static int instrument_function(struct instrumenter *instrumenter, const struct f
                 probes_add(&rewrite->probes, (struct probe){.arc = number, .kind = PROBE_WARPS},
                            &rewrite->plan);
     }
+    if (function->is_kernel)
+        launches = probes_add(&rewrite->probes,
+                              (struct probe){.arc = flow_entry_arc(flow), .kind = PROBE_LAUNCHES},
+                              &rewrite->plan);
     error = rewrite_count_function(rewrite);
     return error ? error
                  : lines_add_function(&instrumenter->lines, flow, rewrite->probes.terms.items,
-                                      count_warps ? instrumenter->warps.items : NULL);
+                                      count_warps ? instrumenter->warps.items : NULL, launches);
 }
 
 static bool is_wanted(const struct instrument_request *request, const struct function *function)

@@ -21,6 +21,13 @@ grep -n 'jumps' "$sources/lines.cu" | sed 's/:.* jumps//; s/or //' | while read 
 done
 expect_equal "$(counts "$profile" _Z5firstPii | cut -d' ' -f1)" 128 "the kernel's entries"
 
+step "launches and threads of kernels, and the mark of optimised code"
+instrumented "$built/lines"
+expect_equal "$(counts "$profile" gpuprof.kernel:_Z5firstPii | cut -d' ' -f1,2)" "1 128"
+expect_counts "$profile" gpuprof.optimised:_Z5firstPii 0
+instrumented "$built/debug"
+expect_counts "$profile" gpuprof.optimised:_Z5firstPii
+
 step "warps"
 instrumented GPUPROF_DIVERGENCE=1 "$built/lines"
 expect_runs "$sources/lines.cu"

@@ -125,12 +125,12 @@ static struct gpuprof_plan plan_of_result(void)
     return plan;
 }
 
-START_TEST(there_is_a_slot_for_the_entry_and_each_branch)
+START_TEST(there_is_a_slot_for_launches_the_entry_and_each_branch)
 {
     ck_assert_int_eq(instrument(HEADER ".entry k() { a; @%p bra A;\nb;\nA: c; @%p bra B;\nd;\n"
                                        "B: e; @%p bra A;\nf; bra C;\nC: g; ret; }"),
                      0);
-    ck_assert_uint_eq(plan_of_result().slot_count, 4);
+    ck_assert_uint_eq(plan_of_result().slot_count, 5);
 }
 END_TEST
 
@@ -218,8 +218,7 @@ START_TEST(inlined_code_maps_to_its_own_file_and_to_its_call)
     mapped_each(&profile, note_region, &regions);
     ck_assert_str_eq(buffer_string(&regions),
                      "/src/caf\xc3\xa9.cu:5 /src/caf\xc3\xa9.cu:6 /h.h:9 ");
-    ck_assert(span_ends_with(profile.names.members.items[0], "k\x01"
-                                                             "f"));
+    ck_assert(span_contains(profile.names.members.items[0], "\001f\001"));
     profile_free(&profile);
     buffer_free(&regions);
 }
@@ -251,7 +250,7 @@ void unit_add_tests(TCase *tests)
     tcase_add_test(tests, malformed_text_is_refused_with_its_cause);
     tcase_add_test(tests, every_truncation_ends_cleanly);
     tcase_add_test(tests, limits_are_stated);
-    tcase_add_test(tests, there_is_a_slot_for_the_entry_and_each_branch);
+    tcase_add_test(tests, there_is_a_slot_for_launches_the_entry_and_each_branch);
     tcase_add_test(tests, shards_keep_to_their_budget);
     tcase_add_test(tests, the_same_text_gives_the_same_code);
     tcase_add_test(tests, a_full_constant_bank_is_left_to_the_program);

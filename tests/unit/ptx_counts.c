@@ -160,8 +160,55 @@ START_TEST(added_counters_give_every_block)
 }
 END_TEST
 
+static void expect_record(const struct profile *profile, const char *name, const char *wanted)
+{
+    struct buffer counts = {0};
+
+    for (size_t i = 0; i < profile->records.count; i++) {
+        const struct profile_record *record = &profile->records.items[i];
+
+        for (size_t j = 0;
+             record->name_ref == hash_md5(span_of_string(name)) && j < record->counter_count; j++)
+            buffer_printf(&counts, "%s%d", j ? " " : "",
+                          (int)profile->counters.items[record->first_counter + j]);
+    }
+    ck_assert_str_eq(buffer_string(&counts), wanted);
+    buffer_free(&counts);
+}
+
+/* Three blocks of 64 threads, of which the first ten in each call f. */
+START_TEST(instructions_and_launches_are_counted)
+{
+    const char *text = ".version 8.0\n.target sm_90\n.address_size 64\n.file 1 \"a.cu\"\n"
+                       ".func f() { .reg .b32 %a; .loc 1 9 1\n mov.u32 %a,1; ret; }\n"
+                       ".entry random(.param .u64 p) { .reg .b32 %a; .reg .pred %p;\n"
+                       ".loc 1 1 1\n mov.u32 %a,%tid.x; setp.ge.u32 %p,%a,10; @%p bra L;\n"
+                       ".loc 1 2 1\n add.u32 %a,%a,1; call f;\nL: .loc 1 3 1\n ret; }";
+    struct instrument_request request = {.records.count_warps = true};
+    struct instrumented result = {0};
+    struct profile profile = {0};
+    struct fault fault = {0};
+    struct outcome outcome;
+    struct span name;
+
+    ck_assert(!ptx_instrument(span_of_string(text), &request, &result, &fault));
+    outcome = run(&result.text, result.id, 0);
+    ck_assert(!unit_decode(buffer_span(&result.unit), &profile, &name, &fault));
+    ck_assert(
+        !unit_evaluate(&profile, buffer_span(&result.plan), buffer_span(&outcome.counts), &fault));
+    expect_record(&profile, "gpuprof.instructions:random", "0 576 0 0 60 0");
+    expect_record(&profile, "gpuprof.kernel:random", "1 192 636 24");
+    expect_record(&profile, "gpuprof.function:f", "0 30 60 6");
+    expect_record(&profile, "gpuprof.optimised:f", "0");
+    profile_free(&profile);
+    instrumented_free(&result);
+    buffer_free(&outcome.counts);
+}
+END_TEST
+
 void unit_add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, tuned_counters_equal_plain_atomics, 0, BATCHES);
     tcase_add_loop_test(tests, added_counters_give_every_block, 0, BATCHES);
+    tcase_add_test(tests, instructions_and_launches_are_counted);
 }

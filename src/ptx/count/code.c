@@ -113,23 +113,27 @@ static void put_thread_update(struct emitter *emitter, const struct probe *probe
     code_put(emitter, "red.global.add.u64 [%gp_p+#],1;}\n", 8 * probe->slot);
 }
 
-/* The first thread adds the launch's size. Blocks whose x is not 0 pay one comparison. */
-static void put_grid(struct emitter *emitter, uint32_t slot)
+/* The first thread adds the launch's size, or 1. Blocks whose x is not 0 pay one comparison. */
+static void put_grid(struct emitter *emitter, const struct probe *probe)
 {
     code_put(emitter, TEMPORARIES
              "mov.u32 %gp_r,%ctaid.x;setp.ne.u32 %gp_q,%gp_r,0;@%gp_q bra.uni $gp_done;\n"
              "mov.u32 %gp_r,%ctaid.y;mov.u32 %gp_a,%ctaid.z;or.b32 %gp_r,%gp_r,%gp_a;"
              "mov.u32 %gp_a,%tid.x;or.b32 %gp_r,%gp_r,%gp_a;mov.u32 %gp_a,%tid.y;or.b32 "
              "%gp_r,%gp_r,%gp_a;"
-             "mov.u32 %gp_a,%tid.z;or.b32 %gp_r,%gp_r,%gp_a;\n"
-             "mov.u32 %gp_a,%nctaid.y;mov.u32 %gp_b,%nctaid.z;mul.lo.u32 %gp_c,%gp_a,%gp_b;"
-             "mov.u32 %gp_a,%ntid.x;mov.u32 %gp_b,%ntid.y;mul.lo.u32 %gp_a,%gp_a,%gp_b;"
-             "mov.u32 %gp_b,%ntid.z;mul.lo.u32 %gp_a,%gp_a,%gp_b;mul.wide.u32 %gp_v,%gp_a,%gp_c;"
-             "mov.u32 %gp_a,%nctaid.x;cvt.u64.u32 %gp_p,%gp_a;mul.lo.u64 %gp_v,%gp_v,%gp_p;\n");
+             "mov.u32 %gp_a,%tid.z;or.b32 %gp_r,%gp_r,%gp_a;\n");
+    code_put(
+        emitter,
+        probe->kind == PROBE_LAUNCHES
+            ? "mov.u64 %gp_v,1;"
+            : "mov.u32 %gp_a,%nctaid.y;mov.u32 %gp_b,%nctaid.z;mul.lo.u32 %gp_c,%gp_a,%gp_b;"
+              "mov.u32 %gp_a,%ntid.x;mov.u32 %gp_b,%ntid.y;mul.lo.u32 %gp_a,%gp_a,%gp_b;"
+              "mov.u32 %gp_b,%ntid.z;mul.lo.u32 %gp_a,%gp_a,%gp_b;mul.wide.u32 %gp_v,%gp_a,%gp_c;"
+              "mov.u32 %gp_a,%nctaid.x;cvt.u64.u32 %gp_p,%gp_a;mul.lo.u64 %gp_v,%gp_v,%gp_p;\n");
     put_address(emitter);
     code_put(emitter,
              "setp.eq.u32 %gp_q,%gp_r,0;@%gp_q red.global.add.u64 [%gp_p+#],%gp_v;\n$gp_done:}\n",
-             8 * slot);
+             8 * probe->slot);
 }
 
 static bool is_whole(const struct probe *probe)
@@ -183,8 +187,8 @@ void code_increment(struct emitter *emitter, const struct probe *probe)
 {
     uint32_t name = probe->slot - probe->field;
 
-    if (probe->kind == PROBE_GRID) {
-        put_grid(emitter, probe->slot);
+    if (probe->kind == PROBE_GRID || probe->kind == PROBE_LAUNCHES) {
+        put_grid(emitter, probe);
     } else if (emitter->by_thread && probe->kind == PROBE_THREADS) {
         put_thread_update(emitter, probe);
     } else if (!probe->bits) {

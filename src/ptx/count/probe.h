@@ -5,9 +5,10 @@
 #include "ptx/parse/flow.h"
 
 enum probe_kind {
-    PROBE_THREADS, /* One for each thread that passes. */
-    PROBE_WARPS,   /* One for each warp, or part of one, that passes together. */
-    PROBE_GRID,    /* A kernel's entry: the first thread adds the size of the launch. */
+    PROBE_THREADS,  /* One for each thread that passes. */
+    PROBE_WARPS,    /* One for each warp, or part of one, that passes together. */
+    PROBE_GRID,     /* A kernel's entry: the first thread adds the size of the launch. */
+    PROBE_LAUNCHES, /* A kernel's entry: the first thread adds 1. */
 };
 
 /*

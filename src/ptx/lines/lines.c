@@ -10,7 +10,8 @@ struct occurrence {
     struct debug_loc loc;
     uint32_t last_line, block;
     struct passes passes;
-    bool is_maximum; /* `passes` are values of its own, not one block's. */
+    uint32_t instructions; /* A value of the plan. */
+    bool is_maximum;       /* `passes` are values of its own, not one block's. */
 };
 
 struct mapper {
@@ -39,6 +40,7 @@ int lines_open(struct lines *lines, const struct ptx_module *module, struct plan
 {
     lines->plan = plan;
     lines->from_text = !module->files.count || !has_location(module, 0, module->statements.count);
+    lines->optimised = !lines->from_text && !module->for_debugging;
     lines->text_line = 1;
     return debug_locs_open(&lines->locs, module);
 }
@@ -48,6 +50,7 @@ void lines_close(struct lines *lines)
     debug_locs_close(&lines->locs);
     free(lines->functions.items);
     free(lines->list.items);
+    free(lines->totals.items);
     table_free(&lines->functions_by_name);
     table_free(&lines->by_number);
 }
@@ -81,7 +84,7 @@ static uint32_t find_function(struct mapper *mapper, uint32_t copy, uint32_t fil
 
 /* Adds two terms to a line's values. Lines are shared, but each branch is one of its own. */
 static void add_to_line(struct mapper *mapper, struct line wanted, struct term first,
-                        struct term second)
+                        struct term second, struct term instructions)
 {
     struct lines *lines = mapper->lines;
     uint64_t hash = hash_mix(wanted.function + 1, (uint64_t)wanted.number << 32);
@@ -96,6 +99,7 @@ static void add_to_line(struct mapper *mapper, struct line wanted, struct term f
     if (!line) {
         wanted.values[0] = plan_new_scratch(lines->plan);
         wanted.values[1] = plan_new_scratch(lines->plan);
+        wanted.instructions = plan_new_scratch(lines->plan);
         at = lines->list.count;
         mapper->failed |= !array_push(&lines->list, wanted) ||
                           (!wanted.column && !table_insert(&lines->by_number, hash, at));
@@ -103,6 +107,7 @@ static void add_to_line(struct mapper *mapper, struct line wanted, struct term f
     }
     plan_add(lines->plan, line->values[0], first);
     plan_add(lines->plan, line->values[1], second);
+    plan_add(lines->plan, line->instructions, instructions);
 }
 
 static struct passes passes_of(const struct mapper *mapper, uint32_t block)
@@ -125,12 +130,13 @@ static void keep_maximum(struct plan *plan, struct occurrence *occurrence, struc
     plan_maximum(plan, occurrence->passes.warps.value, passes.warps);
 }
 
-static void note_occurrence(struct mapper *mapper, struct debug_loc loc, uint32_t last_line,
-                            uint32_t block)
+/* Gives the value of the plan that takes its instructions. */
+static uint32_t note_occurrence(struct mapper *mapper, struct debug_loc loc, uint32_t last_line,
+                                uint32_t block)
 {
     uint64_t hash = hash_mix((uint64_t)loc.copy << 32 | loc.line, loc.file + 1);
     struct table_search search = table_search(&mapper->by_loc, hash);
-    struct occurrence first = {loc, last_line, block, passes_of(mapper, block), false};
+    struct occurrence first = {loc, last_line, block, passes_of(mapper, block), 0, false};
     uint32_t at;
 
     while (table_next(&search, &at)) {
@@ -141,10 +147,32 @@ static void note_occurrence(struct mapper *mapper, struct debug_loc loc, uint32_
         if (seen->block != block)
             keep_maximum(mapper->lines->plan, seen, first.passes);
         seen->block = block;
-        return;
+        return seen->instructions;
     }
+    first.instructions = plan_new_scratch(mapper->lines->plan);
     mapper->failed |= !array_push(&mapper->occurrences, first) ||
                       !table_insert(&mapper->by_loc, hash, mapper->occurrences.count - 1);
+    return first.instructions;
+}
+
+/* No warp is counted on its way out of a function, so the last jumps and the return are left out.
+ */
+static void add_instructions(struct mapper *mapper, uint32_t value, const struct term *passes,
+                             uint32_t block, uint32_t count)
+{
+    if (passes && !flow_ends_at(mapper->flow, block))
+        plan_add(mapper->lines->plan, value,
+                 (struct term){passes[block].value, passes[block].factor * (int32_t)count});
+}
+
+static uint32_t count_instructions(const struct flow *flow, uint32_t number)
+{
+    const struct block *block = &flow->blocks.items[number];
+    uint32_t count = 0;
+
+    for (uint32_t i = block->first; i < block->end; i++)
+        count += statement_is_instruction(&flow->module->statements.items[i]);
+    return count;
 }
 
 static uint32_t depth_of(const struct mapper *mapper, uint32_t block)
@@ -179,7 +207,7 @@ static void add_branch(struct mapper *mapper, uint32_t number, struct debug_loc 
     if (loc.line && mapper->flow->arcs.items[block->first_edge].kind == ARC_TAKEN) {
         line.function = find_function(mapper, loc.copy, loc.file);
         add_to_line(mapper, line, mapper->threads[block->first_edge],
-                    mapper->threads[block->first_edge + 1]);
+                    mapper->threads[block->first_edge + 1], (struct term){0});
     }
 }
 
@@ -198,20 +226,26 @@ static void map_block(struct mapper *mapper, uint32_t number, struct debug_loc *
     const struct ptx_module *module = mapper->flow->module;
     const struct block *block = &mapper->flow->blocks.items[number];
     bool inherited = true, noted = false;
+    uint32_t value = 0, count = 0; /* The instructions since the last .loc, and their line's sum. */
 
     for (uint32_t i = block->first; i < block->end && !mapper->failed; i++) {
         const struct statement *statement = &module->statements.items[i];
 
         if (statement->kind == STATEMENT_LOCATION) {
             mapper->failed |= debug_locs_follow(&mapper->lines->locs, statement, loc) != 0;
+            add_instructions(mapper, value, mapper->threads, number, count);
             inherited = noted = false;
-        } else if (statement_is_instruction(statement) && loc->line && !noted &&
-                   !(inherited && is_glue(module, statement))) {
-            note_occurrence(mapper, *loc, loc->line, number);
-            note_entry(mapper, *loc, number);
-            noted = true;
+            count = 0;
+        } else if (statement_is_instruction(statement) && loc->line) {
+            if (!noted && !(inherited && is_glue(module, statement))) {
+                value = note_occurrence(mapper, *loc, loc->line, number);
+                note_entry(mapper, *loc, number);
+                noted = true;
+            }
+            count += noted;
         }
     }
+    add_instructions(mapper, value, mapper->threads, number, count);
     add_branch(mapper, number, *loc);
 }
 
@@ -237,7 +271,8 @@ static void map_block_to_text(struct mapper *mapper, uint32_t number)
         }
     }
     if (first.line) {
-        note_occurrence(mapper, first, last.line, number);
+        add_instructions(mapper, note_occurrence(mapper, first, last.line, number), mapper->threads,
+                         number, count_instructions(mapper->flow, number));
         note_entry(mapper, first, number);
         add_branch(mapper, number, last);
     }
@@ -267,8 +302,32 @@ static void add_entries(struct mapper *mapper)
     }
 }
 
+static void add_totals(struct mapper *mapper, struct term launches)
+{
+    const struct flow *flow = mapper->flow;
+    uint32_t by_threads = plan_new_scratch(mapper->lines->plan);
+    uint32_t by_warps = plan_new_scratch(mapper->lines->plan);
+    struct function_totals totals = {
+        flow->function,
+        {
+            [LOAD_TIME_LAUNCHES] = launches,
+            [LOAD_TIME_THREADS] = mapper->threads[flow_entry_arc(flow)],
+            [LOAD_TIME_THREAD_INSTRUCTIONS] = {by_threads, 1},
+            [LOAD_TIME_WARP_INSTRUCTIONS] = {by_warps, mapper->warps != NULL},
+        },
+    };
+
+    for (uint32_t block = 0; block < flow->blocks.count; block++) {
+        uint32_t count = count_instructions(flow, block);
+
+        add_instructions(mapper, by_threads, mapper->threads, block, count);
+        add_instructions(mapper, by_warps, mapper->warps, block, count);
+    }
+    mapper->failed |= !array_push(&mapper->lines->totals, totals);
+}
+
 int lines_add_function(struct lines *lines, const struct flow *flow, const struct term *threads,
-                       const struct term *warps)
+                       const struct term *warps, struct term launches)
 {
     struct mapper mapper = {.lines = lines, .flow = flow, .threads = threads, .warps = warps};
     struct debug_loc loc = {0};
@@ -281,6 +340,7 @@ int lines_add_function(struct lines *lines, const struct flow *flow, const struc
             map_block(&mapper, block, &loc);
     }
     add_entries(&mapper);
+    add_totals(&mapper, launches);
     for (size_t i = 0; i < mapper.occurrences.count && !mapper.failed; i++) {
         const struct occurrence *seen = &mapper.occurrences.items[i];
         struct line line = {
@@ -289,7 +349,8 @@ int lines_add_function(struct lines *lines, const struct flow *flow, const struc
             .last_number = seen->last_line,
         };
 
-        add_to_line(&mapper, line, seen->passes.threads, seen->passes.warps);
+        add_to_line(&mapper, line, seen->passes.threads, seen->passes.warps,
+                    (struct term){seen->instructions, 1});
     }
     free(mapper.occurrences.items);
     free(mapper.entries.items);

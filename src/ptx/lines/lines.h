@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "profile/load_time.h"
 #include "ptx/count/probe.h"
 #include "ptx/lines/debug_loc.h"
 
@@ -22,8 +23,15 @@ struct source_function {
 /* A line, or a branch. */
 struct line {
     uint32_t function, number, last_number;
-    uint32_t column;    /* Of a branch, else 0. */
-    uint32_t values[2]; /* Of the plan: threads and warps, or taken and not taken. */
+    uint32_t column;       /* Of a branch, else 0. */
+    uint32_t values[2];    /* Of the plan: threads and warps, or taken and not taken. */
+    uint32_t instructions; /* Of the plan: how many threads executed for a line. */
+};
+
+/* A PTX function as a whole. */
+struct function_totals {
+    const struct function *function;
+    struct term terms[LOAD_TIME_TOTAL_COUNT];
 };
 
 /* Zero it, then call lines_open(). */
@@ -31,9 +39,11 @@ struct lines {
     struct debug_locs locs;
     struct plan *plan;
     bool from_text; /* There is no line information: the PTX stands for the source. */
+    bool optimised; /* The counts may differ from those of the source as written. */
     uint32_t text_offset, text_line;
     ARRAY(struct source_function) functions;
     ARRAY(struct line) list;
+    ARRAY(struct function_totals) totals;
     struct table functions_by_name, by_number;
 };
 
@@ -45,4 +55,4 @@ bool lines_cover(const struct lines *lines, const struct function *function);
 
 /* `threads` has a term for each arc, and `warps`, unless it is NULL, one for each block. */
 int lines_add_function(struct lines *lines, const struct flow *flow, const struct term *threads,
-                       const struct term *warps);
+                       const struct term *warps, struct term launches);

@@ -63,34 +63,65 @@ static int name_function(struct recorder *recorder, struct span name, uint64_t h
     return set_add(&recorder->used_names, name) < 0 ? -ENOMEM : buffer_status(&recorder->name);
 }
 
-/* Appends a record, and steps that set its counters from the lines' values of threads or of warps.
- */
-static int add_record(struct recorder *recorder, const struct source_function *function,
-                      const struct line *lines, struct profile_record *record, bool warps)
+/* Appends a record, and names it. Its counters are the profile's last. */
+static int append_record(struct recorder *recorder, const char *prefix, struct span name,
+                         struct profile_record *record)
 {
-    struct plan *plan = recorder->lines->plan;
-    uint32_t first = recorder->profile->counters.count;
     size_t start;
 
     buffer_append_string(&recorder->names, recorder->names.size ? "\x01" : "");
     start = recorder->names.size;
-    buffer_append_string(&recorder->names, warps ? LOAD_TIME_WARPS_PREFIX : "");
-    buffer_append_span(&recorder->names, buffer_span(&recorder->name));
+    buffer_append_string(&recorder->names, prefix);
+    buffer_append_span(&recorder->names, name);
     record->name_ref = hash_md5(span_skip(buffer_span(&recorder->names), start));
+    return profile_append(recorder->profile, *record, NULL, NULL, NULL);
+}
 
-    plan_add(plan, plan_counter(first),
-             (struct term){warps ? function->warps : function->threads, 1});
+enum measure {
+    THREADS,
+    WARPS,
+    INSTRUCTIONS,
+};
+
+/* Appends a record of the current source function, and the steps that set its counters. */
+static int add_record(struct recorder *recorder, const struct source_function *function,
+                      const struct line *lines, struct profile_record *record, enum measure measure)
+{
+    static const char *const prefixes[] = {"", LOAD_TIME_WARPS_PREFIX,
+                                           LOAD_TIME_INSTRUCTIONS_PREFIX};
+    struct plan *plan = recorder->lines->plan;
+    uint32_t first = recorder->profile->counters.count;
+
+    if (measure != INSTRUCTIONS)
+        plan_add(plan, plan_counter(first),
+                 (struct term){measure == WARPS ? function->warps : function->threads, 1});
     for (size_t i = 0; i < recorder->map.regions.count; i++) {
         uint32_t counter = first + TERM_INDEX(recorder->map.regions.items[i].terms[0]);
 
         if (!lines[i].column) {
-            plan_add(plan, plan_counter(counter), (struct term){lines[i].values[warps], 1});
-        } else if (!warps) {
+            plan_add(plan, plan_counter(counter),
+                     (struct term){measure == INSTRUCTIONS ? lines[i].instructions
+                                                           : lines[i].values[measure],
+                                   1});
+        } else if (measure == THREADS) {
             plan_add(plan, plan_counter(counter), (struct term){lines[i].values[0], 1});
             plan_add(plan, plan_counter(counter + 1), (struct term){lines[i].values[1], 1});
         }
     }
-    return profile_append(recorder->profile, *record, NULL, NULL, NULL);
+    return append_record(recorder, prefixes[measure], buffer_span(&recorder->name), record);
+}
+
+static int add_totals(struct recorder *recorder, const struct function_totals *totals)
+{
+    struct profile_record record = {.hash = LOAD_TIME_HASH_MARK,
+                                    .counter_count = LOAD_TIME_TOTAL_COUNT};
+
+    for (uint32_t i = 0; i < LOAD_TIME_TOTAL_COUNT; i++)
+        plan_add(recorder->lines->plan, plan_counter(recorder->profile->counters.count + i),
+                 totals->terms[i]);
+    return append_record(
+        recorder, totals->function->is_kernel ? LOAD_TIME_KERNEL_PREFIX : LOAD_TIME_FUNCTION_PREFIX,
+        totals->function->name, &record);
 }
 
 /* Whole lines have one counter. A branch has two: if it is taken, and if it is not. */
@@ -145,11 +176,17 @@ static int add_function(struct recorder *recorder, const struct line *lines, siz
 
     error = name_function(recorder, function->name, record.hash);
     if (!error)
-        error = add_record(recorder, function, lines, &record, false);
+        error = add_record(recorder, function, lines, &record, THREADS);
     if (!error)
         error = add_mapping(recorder, &record);
     if (!error && recorder->options->count_warps)
-        error = add_record(recorder, function, lines, &record, true);
+        error = add_record(recorder, function, lines, &record, WARPS);
+    if (!error)
+        error = add_record(recorder, function, lines, &record, INSTRUCTIONS);
+    record.counter_count = 1;
+    if (!error && recorder->lines->optimised)
+        error = append_record(recorder, LOAD_TIME_OPTIMISED_PREFIX, buffer_span(&recorder->name),
+                              &record);
     return error;
 }
 
@@ -168,6 +205,8 @@ int records_from_lines(struct lines *lines, const struct record_options *options
             end++;
         error = add_function(&recorder, list + first, end - first);
     }
+    for (size_t i = 0; !error && i < lines->totals.count; i++)
+        error = add_totals(&recorder, &lines->totals.items[i]);
     names_append_blob(&blob, buffer_span(&recorder.names));
     if (!error && (blob.failed || recorder.names.failed || recorder.path.failed ||
                    recorder.encoded.failed || set_add(&profile->names, buffer_span(&blob)) < 0))

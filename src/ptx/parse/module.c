@@ -358,6 +358,7 @@ static int parse_header(struct parser *parser)
 
         if (span_starts_with(target, "sm_") || span_starts_with(target, "compute_"))
             module->architecture = digits_of(target);
+        module->for_debugging |= span_is(target, "debug");
     } while (lexer_accept(lexer, ','));
     if (!span_is(text_of(parser, lexer_next(lexer)), ".address_size") ||
         !lexer_number(lexer, &address_size) || address_size != 64)

@@ -66,6 +66,7 @@ struct ptx_module {
     struct token version_token;
     unsigned version;      /* 88 for 8.8. */
     unsigned architecture; /* 90 for sm_90a. */
+    bool for_debugging;    /* Its .target says "debug". */
     uint32_t header_end;   /* Where declarations may begin. */
     uint64_t constant_bytes;
     struct span debug_strings;        /* The inside of .section .debug_str. */
