@@ -24,6 +24,11 @@ AC_CHECK_HEADER([lz4.h], [], [AC_MSG_ERROR([LZ4's headers are missing (Debian: l
 AC_SEARCH_LIBS([dlopen], [dl])
 AC_SEARCH_LIBS([pthread_create], [pthread])
 
+dnl Only the gpuprof program links this.
+AC_ARG_VAR([JSON_LIBS], [how to link json-c @<:@default: -ljson-c@:>@])
+: "${JSON_LIBS:=-ljson-c}"
+AC_CHECK_HEADER([json-c/json.h], [], [AC_MSG_ERROR([json-c's headers are missing (Debian: libjson-c-dev)])])
+
 dnl GPUPROF_FIND_HEADERS(NAME, option, headers, version, oldest, prefixes, description)
 dnl Takes the first prefix whose headers compile, and make the expression `version` at least `oldest`.
 dnl Sets NAME_PREFIX, NAME_CPPFLAGS, have_option, about_option, and HAVE_NAME for both make and C.

@@ -98,7 +98,7 @@ static void check_tool(const char *name)
         fix = advice ? advice + 2 : "unset that variable";
         if (advice)
             *advice = 0;
-        doctor_say(VERDICT_PROBLEM, fix, "%s", fault.text);
+        doctor_say(advice ? VERDICT_ABSENT : VERDICT_PROBLEM, fix, "%s", fault.text);
     } else if (!llvm_ask_release(buffer_string(&tool.path))) {
         doctor_say(VERDICT_PROBLEM, "install it again", "%s does not run",
                    buffer_string(&tool.path));
@@ -212,7 +212,7 @@ int doctor_main(int argc, char **argv)
     doctor_say_in_child(doctor_check_nvidia, "the NVIDIA driver");
     doctor_say_in_child(doctor_check_amd, "the AMD runtime");
 
-    puts("LLVM's tools");
+    puts("LLVM's tools, for merge, MC/DC, and the formats json and llvm-html");
     check_tool("llvm-profdata");
     check_tool("llvm-cov");
 

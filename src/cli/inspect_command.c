@@ -13,8 +13,8 @@
 #include "profile/load_time.h"
 #include "profile/names.h"
 #include "profile/raw.h"
-#include "report/demangle.h"
-#include "report/format_caveats.h"
+#include "report/format/caveats.h"
+#include "report/function_name.h"
 #include "report/terminal.h"
 
 struct inspection {

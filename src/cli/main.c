@@ -9,7 +9,7 @@
 #include "cli/merge_command.h"
 #include "cli/report_command.h"
 #include "cli/usage.h"
-#include "report/demangle.h"
+#include "report/function_name.h"
 #include "supervise/begin.h"
 #include "supervise/rescue.h"
 #include "supervise/strict.h"

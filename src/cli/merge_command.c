@@ -8,10 +8,10 @@
 #include "cli/usage.h"
 #include "profile/load_time.h"
 #include "profile/raw.h"
+#include "report/input/profiles.h"
 #include "report/llvm_tools.h"
 #include "report/output.h"
 #include "report/overwrite.h"
-#include "report/profiles.h"
 
 enum kind {
     KIND_PGO,
@@ -262,7 +262,7 @@ static bool run(struct merge *merge, char **paths)
 {
     merge->profiles.host_only = merge->host && !merge->all && !merge->triples.members.count;
     for (; *paths; paths++)
-        if (!profiles_add_path(&merge->profiles, *paths))
+        if (!profiles_add_path(&merge->profiles, *paths, false))
             return false;
     merge->profiles.keep_raw = merge->host || merge->all;
     return overwrite_check_file(merge->output, &merge->profiles.paths) &&

@@ -2,12 +2,14 @@
 
 #include <stdio.h>
 
+#include "base/log.h"
 #include "base/oom.h"
 #include "cli/usage.h"
-#include "report/functions.h"
 #include "report/report.h"
+#include "report/side.h"
 
-static const char *const format_names[] = {"text", "html", "lcov", "json"};
+static const char *const format_names[FORMAT_COUNT] = {"text",      "html", "lcov",
+                                                       "cobertura", "json", "llvm-html"};
 
 /* The first request's -o may come before its -f; later ones follow theirs. */
 static int set_format(struct report_options *options, const char *name, bool *given)
@@ -16,11 +18,22 @@ static int set_format(struct report_options *options, const char *name, bool *gi
 
     while (strcmp(name, format_names[format]) != 0)
         if (++format == FORMAT_COUNT)
-            return usage_error("--format is text, html, lcov or json, not '%s'", name);
+            return usage_error(
+                "--format is text, html, lcov, cobertura, json or llvm-html, not '%s'", name);
     if (*given)
         oom_unless(array_push(&options->requests, (struct request){0}));
     options->requests.items[options->requests.count - 1].format = format;
     *given = true;
+    return USAGE_GO_ON;
+}
+
+static int set_percent(const char *option, double *percent)
+{
+    char *end;
+
+    *percent = strtod(optarg, &end);
+    if (end == optarg || end[*end == '%'] || !(*percent >= 0 && *percent <= 100))
+        return usage_error("%s needs a number from 0 to 100, not '%s'", option, optarg);
     return USAGE_GO_ON;
 }
 
@@ -49,15 +62,24 @@ static int set_option(int option, struct report_options *options, struct sources
         options->earlier_runs = true;
         return USAGE_GO_ON;
     case OPTION_FAIL_UNDER:
-        options->fail_under = strtod(optarg, &end);
-        if (end == optarg || end[*end == '%'] ||
-            !(options->fail_under >= 0 && options->fail_under <= 100))
-            return usage_error("--fail-under needs a number from 0 to 100, not '%s'", optarg);
+        return set_percent("--fail-under", &options->fail_under);
+    case OPTION_FAIL_UNDER_BRANCHES:
+        return set_percent("--fail-under-branches", &options->fail_under_branches);
+    case OPTION_SOURCE:
+        oom_unless(array_push(&options->source_folders, optarg));
+        return USAGE_GO_ON;
+    case OPTION_CHANGED:
+        options->changed_since = optarg;
+        return *optarg ? USAGE_GO_ON : usage_error("--changed needs a branch or a commit");
+    case OPTION_RELATIVE_TO:
+        options->relative_to = optarg;
         return USAGE_GO_ON;
     case OPTION_REMAP:
         if (!strchr(optarg, '='))
             return usage_error("--remap needs FROM=TO, not '%s'", optarg);
         oom_unless(array_push(&sources->remaps, optarg));
+        if (!options->relative_to && strchr(optarg, '=')[1] != '/')
+            options->relative_to = ".";
         return USAGE_GO_ON;
     case OPTION_INCLUDE:
         oom_unless(array_push(&sources->includes, optarg));
@@ -92,19 +114,34 @@ static int check(struct report_options *options)
 
         if (request->path && !strcmp(request->path, "-"))
             request->path = NULL;
-        if (request->format == FORMAT_HTML && !request->path)
-            return usage_error("--format html needs a folder: add -o FOLDER");
-        if (options->divergence &&
-            (request->format == FORMAT_HTML || request->format == FORMAT_LCOV))
+        if (format_is_folder(request->format) && !request->path)
+            return usage_error("--format %s needs a folder: add -o FOLDER",
+                               format_names[request->format]);
+        if (options->divergence && request->format != FORMAT_TEXT && request->format != FORMAT_JSON)
             return usage_error("--divergence is reported as text or json");
         if (!request->path && printed++)
             return usage_error("only one format can go to standard output: add -o");
     }
-    if (options->divergence && (options->fail_under >= 0 || options->sides & SIDE_HOST))
+    if (options->divergence && (report_has_gate(options) || options->sides & SIDE_HOST))
         return usage_error("--divergence does not go with --fail-under or --host");
     if (!options->sides)
         options->sides = options->divergence ? SIDE_DEVICE : SIDE_HOST | SIDE_DEVICE;
     return USAGE_GO_ON;
+}
+
+static void hint_at_format(const char *path)
+{
+    static const struct {
+        const char *suffix;
+        enum format format;
+    } usual[] = {{".html", FORMAT_HTML}, {".htm", FORMAT_HTML},      {".info", FORMAT_LCOV},
+                 {".lcov", FORMAT_LCOV}, {".xml", FORMAT_COBERTURA}, {".json", FORMAT_JSON}};
+
+    for (size_t i = 0; path && i < COUNT_OF(usual); i++)
+        if (span_ends_with(span_of_string(path), usual[i].suffix))
+            log_warning("writing text to %s; -f %s chooses the format that its name suggests%s",
+                        path, format_names[usual[i].format],
+                        format_is_folder(usual[i].format) ? ", and takes a folder" : "");
 }
 
 static int parse(int argc, char **argv, struct report_options *options, struct sources *sources)
@@ -114,14 +151,18 @@ static int parse(int argc, char **argv, struct report_options *options, struct s
     int status = USAGE_GO_ON;
 
     options->top = 10;
-    options->fail_under = -1;
+    options->fail_under = options->fail_under_branches = -1;
     oom_unless(array_push(&options->requests, (struct request){0}));
     for (int option; status == USAGE_GO_ON &&
                      (option = usage_next_option(argc, argv, REPORT_LETTERS, long_options)) != -1;)
         status = option == 'f' ? set_format(options, optarg, &format_given)
                                : set_option(option, options, sources);
     options->paths = argv + optind;
-    return status == USAGE_GO_ON ? check(options) : status;
+    if (status == USAGE_GO_ON)
+        status = check(options);
+    if (status == USAGE_GO_ON && !format_given)
+        hint_at_format(options->requests.items[0].path);
+    return status;
 }
 
 int report_main(int argc, char **argv)
@@ -135,5 +176,6 @@ int report_main(int argc, char **argv)
     sources_free(&sources);
     free(options.requests.items);
     free(options.binaries.items);
+    free(options.source_folders.items);
     return status;
 }

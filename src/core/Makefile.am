@@ -16,6 +16,8 @@ src_libcore_la_SOURCES = \
 	src/core/hook.h \
 	src/core/instance.c \
 	src/core/instance.h \
+	src/core/inventory.c \
+	src/core/inventory.h \
 	src/core/loads.c \
 	src/core/loads.h \
 	src/core/program.c \

@@ -6,6 +6,7 @@
 #include "core/config.h"
 #include "core/ending.h"
 #include "core/hook.h"
+#include "core/inventory.h"
 #include "core/loads.h"
 #include "core/save.h"
 #include "core/status.h"
@@ -35,6 +36,8 @@ static void collect_at_exit(void)
     if (!again)
         wait_for_snapshot(state);
     backend_collect_all(state, true);
+    if (state->instrumented)
+        inventory_add_binaries();
     ending_note_saved(state, save_totals(state, false));
 
     pthread_mutex_lock(&state->lock);

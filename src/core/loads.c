@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "core/config.h"
+#include "core/inventory.h"
 #include "core/record.h"
 #include "core/snapshot_thread.h"
 #include "core/status.h"
@@ -44,6 +45,7 @@ void loads_note_instrumented(const char *name)
     pthread_mutex_unlock(&state->lock);
     if (first)
         loads_note_unsaved(state);
+    inventory_add_binaries();
     if (config_get()->interval_ns)
         snapshot_thread_start();
 }

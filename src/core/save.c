@@ -1,6 +1,7 @@
 #include "core/save.h"
 
 #include "base/log.h"
+#include "core/inventory.h"
 #include "core/record.h"
 #include "core/rescue_client.h"
 #include "core/status.h"
@@ -17,6 +18,7 @@ bool save_totals(struct state *state, bool midway)
             state->unfinished || state->unread || (midway && state->region != DUMP_REGION_CLOSED);
         struct fault fault = {0};
 
+        inventory_copy_to(state, totals);
         if (!totals->changed && totals->marked == unfinished && !totals_were_overwritten(totals))
             continue;
         if (totals_write(totals, unfinished, &fault)) {

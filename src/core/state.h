@@ -12,10 +12,11 @@
 struct state {
     pid_t pid;
     uint64_t birth_ns;
-    atomic_bool exiting, exited; /* The first exit handler has begun; has ended. */
-    atomic_bool gave_up_waiting; /* For a kernel, at exit: later waits are not tried. */
-    atomic_bool in_a_hurry;      /* The program has asked to end at once, kernels and all. */
-    atomic_bool unread;          /* A device could not be read for the last time. */
+    atomic_bool exiting, exited;  /* The first exit handler has begun; has ended. */
+    atomic_bool gave_up_waiting;  /* For a kernel, at exit: later waits are not tried. */
+    atomic_bool in_a_hurry;       /* The program has asked to end at once, kernels and all. */
+    atomic_bool unread;           /* A device could not be read for the last time. */
+    atomic_ullong objects_listed; /* How many the loader had loaded when they were last listed. */
 
     pthread_mutex_t collecting; /* Held through a snapshot, a dump or a reset, before `lock`. */
     atomic_bool clearing;       /* A reset is reading. */
@@ -26,6 +27,8 @@ struct state {
     struct run_store record;    /* Its name is empty until there is something to record. */
     struct run_record messages; /* Those that the record is to have. */
     struct set said;            /* Messages, so that each is printed once. */
+    struct set inventory;       /* Blobs of names: see core/inventory.h. */
+    struct set objects;         /* The libraries that were considered for it. */
     struct buffer no_counters;  /* What to say if no image with counters is ever loaded. */
     atomic_bool instrumented;   /* An image with counters was loaded. */
     bool owing;                 /* Since then, the process has not saved all that it counted. */

@@ -11,6 +11,8 @@ src_libcommon_la_SOURCES += \
 	src/image/elf.h \
 	src/image/fatbin.c \
 	src/image/fatbin.h \
+	src/image/host_file.c \
+	src/image/host_file.h \
 	src/image/identify.c \
 	src/image/identify.h \
 	src/image/image.h \

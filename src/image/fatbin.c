@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/compress.h"
+#include "base/hash.h"
 #include "base/limits.h"
 #include "base/memory.h"
 
@@ -101,6 +102,16 @@ int fatbin_next(struct fatbin *fatbin, struct fatbin_entry *entry, struct fault 
     if (header.packed_size)
         entry->payload.size = header.packed_size;
     return 1;
+}
+
+uint64_t fatbin_fingerprint(struct fatbin fatbin)
+{
+    struct fatbin_entry first;
+
+    if (fatbin_next(&fatbin, &first, &(struct fault){0}) <= 0 ||
+        (first.unchecked && !memory_readable(first.payload.data, first.payload.size)))
+        return 0;
+    return hash_bytes(0, first.payload);
 }
 
 static bool runs_on(const struct fatbin_entry *entry, unsigned device)

@@ -30,6 +30,9 @@ int fatbin_open_memory(const void *start, struct fatbin *fatbin, struct fault *f
 /* 1 and the next entry, 0 at the end, or a negative errno. */
 int fatbin_next(struct fatbin *fatbin, struct fatbin_entry *entry, struct fault *fault);
 
+/* Tells one fat binary from others, in a file and in memory alike. 0 if it is empty or damaged. */
+uint64_t fatbin_fingerprint(struct fatbin fatbin);
+
 /* The newest entry of `format` that a device can run. 1 if there is one, else as fatbin_next(). */
 int fatbin_best(struct fatbin fatbin, enum image_format format, unsigned device_architecture,
                 struct fatbin_entry *best, struct fault *fault);

@@ -5,9 +5,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/array.h"
 #include "image/elf.h"
 #include "image/fatbin.h"
+#include "image/host_file.h"
 #include "image/identify.h"
 #include "image/offload.h"
 
@@ -96,8 +96,6 @@ static int walk_containers(struct walk *walk, struct span bytes,
 
 static int walk_host_file(struct walk *walk, struct span bytes)
 {
-    static const char *const holders[] = {".nv_fatbin", "__nv_relfatbin", ".hip_fatbin",
-                                          ".llvm.offloading", ".llvm.offloading.relocatable"};
     struct elf_file file;
     int result = elf_open(&file, bytes, walk->fault);
 
@@ -106,10 +104,9 @@ static int walk_host_file(struct walk *walk, struct span bytes)
         struct elf_section section;
 
         result = elf_section_at(&file, i, &section, walk->fault);
-        for (size_t j = 0; !result && j < COUNT_OF(holders); j++)
-            if (!strcmp(section.name, holders[j]) &&
-                (result = walk_any(walk, section.bytes)) == -ENOEXEC)
-                result = 0;
+        if (!result && host_section_holds_images(section.name) &&
+            (result = walk_any(walk, section.bytes)) == -ENOEXEC)
+            result = 0;
         if (!result && offload_in_section(section.name, section.bytes, &entry))
             result = visit_entry(walk, &entry);
     }

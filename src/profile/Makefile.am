@@ -1,4 +1,10 @@
 src_libcommon_la_SOURCES += \
+	src/profile/filters.c \
+	src/profile/filters.h \
+	src/profile/indexed.c \
+	src/profile/indexed.h \
+	src/profile/inventory.c \
+	src/profile/inventory.h \
 	src/profile/launch.c \
 	src/profile/launch.h \
 	src/profile/load_time.h \

@@ -1,47 +1,120 @@
 bin_gpuprof_SOURCES += \
-	src/report/binaries.c \
-	src/report/binaries.h \
 	src/report/caveats.c \
 	src/report/caveats.h \
-	src/report/demangle.c \
-	src/report/demangle.h \
-	src/report/format_caveats.c \
-	src/report/format_caveats.h \
-	src/report/format_divergence.c \
-	src/report/format_divergence.h \
-	src/report/format_html.c \
-	src/report/format_html.h \
-	src/report/format_json.c \
-	src/report/format_json.h \
-	src/report/format_text.c \
-	src/report/format_text.h \
-	src/report/functions.c \
-	src/report/functions.h \
-	src/report/llvm_cov.c \
-	src/report/llvm_cov.h \
+	src/report/changes.c \
+	src/report/changes.h \
+	src/report/format/caveats.c \
+	src/report/format/caveats.h \
+	src/report/format/cobertura.c \
+	src/report/format/cobertura.h \
+	src/report/format/divergence.c \
+	src/report/format/divergence.h \
+	src/report/format/hot_tables.c \
+	src/report/format/hot_tables.h \
+	src/report/format/html.c \
+	src/report/format/html.h \
+	src/report/format/html_index.c \
+	src/report/format/html_index.h \
+	src/report/format/html_page.c \
+	src/report/format/html_page.h \
+	src/report/format/html_source.c \
+	src/report/format/html_source.h \
+	src/report/format/json.c \
+	src/report/format/json.h \
+	src/report/format/lcov.c \
+	src/report/format/lcov.h \
+	src/report/format/llvm_html.c \
+	src/report/format/llvm_html.h \
+	src/report/format/markup.c \
+	src/report/format/markup.h \
+	src/report/format/text.c \
+	src/report/format/text.h \
+	src/report/function_name.c \
+	src/report/function_name.h \
+	src/report/gate.c \
+	src/report/gate.h \
+	src/report/input/binaries.c \
+	src/report/input/binaries.h \
+	src/report/input/functions.c \
+	src/report/input/functions.h \
+	src/report/input/gcov.c \
+	src/report/input/gcov.h \
+	src/report/input/gcov_json.c \
+	src/report/input/gcov_json.h \
+	src/report/input/gcov_listing.c \
+	src/report/input/gcov_listing.h \
+	src/report/input/gcov_object.c \
+	src/report/input/gcov_object.h \
+	src/report/input/inputs.c \
+	src/report/input/inputs.h \
+	src/report/input/llvm_cov.c \
+	src/report/input/llvm_cov.h \
+	src/report/input/mapped.c \
+	src/report/input/mapped.h \
+	src/report/input/mapped_lines.c \
+	src/report/input/mapped_lines.h \
+	src/report/input/match.c \
+	src/report/input/match.h \
+	src/report/input/match_indexed.c \
+	src/report/input/match_indexed.h \
+	src/report/input/mcdc.c \
+	src/report/input/mcdc.h \
+	src/report/input/merge_regions.c \
+	src/report/input/merge_regions.h \
+	src/report/input/never_loaded.c \
+	src/report/input/never_loaded.h \
+	src/report/input/no_data.c \
+	src/report/input/no_data.h \
+	src/report/input/profiles.c \
+	src/report/input/profiles.h \
+	src/report/input/terms.c \
+	src/report/input/terms.h \
+	src/report/input/tracefile.c \
+	src/report/input/tracefile.h \
+	src/report/input/variants.c \
+	src/report/input/variants.h \
+	src/report/json.c \
+	src/report/json.h \
 	src/report/llvm_tools.c \
 	src/report/llvm_tools.h \
-	src/report/match.c \
-	src/report/match.h \
-	src/report/merge_regions.c \
-	src/report/merge_regions.h \
+	src/report/model/branches.c \
+	src/report/model/branches.h \
+	src/report/model/changed_lines.c \
+	src/report/model/changed_lines.h \
+	src/report/model/hot_spots.c \
+	src/report/model/hot_spots.h \
+	src/report/model/markers.c \
+	src/report/model/markers.h \
+	src/report/model/model.c \
+	src/report/model/model.h \
+	src/report/model/review.c \
+	src/report/model/review.h \
+	src/report/model/sweep.c \
+	src/report/model/sweep.h \
+	src/report/options.h \
 	src/report/output.c \
 	src/report/output.h \
 	src/report/overwrite.c \
 	src/report/overwrite.h \
-	src/report/profiles.c \
-	src/report/profiles.h \
 	src/report/report.c \
 	src/report/report.h \
+	src/report/side.h \
+	src/report/sort.h \
+	src/report/source_scan.c \
+	src/report/source_scan.h \
 	src/report/source_text.c \
 	src/report/source_text.h \
 	src/report/sources.c \
 	src/report/sources.h \
-	src/report/summary.c \
-	src/report/summary.h \
 	src/report/terminal.c \
 	src/report/terminal.h \
-	src/report/variants.c \
-	src/report/variants.h \
+	src/report/utf8.c \
+	src/report/utf8.h \
 	src/report/walk.c \
 	src/report/walk.h
+
+html_assets = src/report/format/control.js src/report/format/style.css
+EXTRA_DIST += $(html_assets)
+bin_gpuprof_CPPFLAGS += -DHTML_ASSETS='"$(top_srcdir)/src/report/format"'
+bin_gpuprof_LDADD += $(JSON_LIBS)
+src/report/format/bin_gpuprof-html.$(OBJEXT): $(html_assets)

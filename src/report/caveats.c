@@ -55,6 +55,31 @@ void caveats_add(struct caveats *caveats, enum caveat_kind kind, const char *for
     free(sentence);
 }
 
+void caveats_add_labelled(struct caveats *caveats, const char *text)
+{
+    for (int kind = 0; kind < CAVEAT_KINDS; kind++) {
+        size_t size = strlen(kinds[kind].label);
+
+        if (!strncmp(text, kinds[kind].label, size) && !strncmp(text + size, ": ", 2))
+            caveats_add(caveats, kind, "%s", text + size + 2);
+    }
+}
+
+void caveats_warn(struct caveats *caveats, const char *format, ...)
+{
+    va_list arguments;
+    char *sentence;
+
+    va_start(arguments, format);
+    oom_unless(vasprintf(&sentence, format, arguments) >= 0);
+    va_end(arguments);
+    if (set_find(&caveats->printed, span_of_string(sentence)) < 0)
+        log_warning("%s", sentence);
+    oom_unless(set_add(&caveats->printed, span_of_string(sentence)) >= 0);
+    caveats_add(caveats, CAVEAT_WARNING, "%s", sentence);
+    free(sentence);
+}
+
 /* With links resolved, and ending in a slash. NULL if there is no such file. */
 static char *folder_of(const char *path)
 {
@@ -247,6 +272,7 @@ void caveats_free(struct caveats *caveats)
         run_record_free(&caveats->records.items[i].record);
     }
     free(caveats->records.items);
+    set_free(&caveats->printed);
     set_free(&caveats->record_paths);
     set_free(&caveats->searched_folders);
 }

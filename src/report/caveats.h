@@ -1,4 +1,4 @@
-/* What a report must say beside its counts: the records of the runs, put into sentences. */
+/* What a report must say beside its counts: what the runs recorded, and what it left out itself. */
 #pragma once
 
 #include "profile/run_record.h"
@@ -17,6 +17,7 @@ enum caveat_kind {
 struct caveats {
     struct set sentences[CAVEAT_KINDS];
     size_t unlisted[CAVEAT_KINDS]; /* How many more there were than can be listed. */
+    struct set printed;            /* By caveats_warn(). */
     ARRAY(struct placed_record {
         char *folder; /* With links resolved. */
         struct run_record record;
@@ -32,6 +33,13 @@ const char *caveat_key(enum caveat_kind kind);
 
 void caveats_add(struct caveats *caveats, enum caveat_kind kind, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+
+/* The same for "LABEL: SENTENCE", as an earlier report printed it. */
+void caveats_add_labelled(struct caveats *caveats, const char *text);
+
+/* Adds a warning, and prints it. */
+void caveats_warn(struct caveats *caveats, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 
 /* Takes in the record at `path`. False, silently, if the file is none. */
 bool caveats_read_record(struct caveats *caveats, const char *path);

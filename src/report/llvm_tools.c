@@ -131,6 +131,17 @@ void scratch_close(struct scratch *scratch)
     *scratch = (struct scratch){0};
 }
 
+/* llvm-cov colours its messages whenever it writes HTML. */
+static void remove_colour(char *text)
+{
+    for (char *at = text; at && (at = strstr(at, "\033["));) {
+        const char *end = at + 2 + strspn(at + 2, "0123456789;");
+
+        end += *end == 'm';
+        memmove(at, end, strlen(end) + 1);
+    }
+}
+
 bool llvm_run(const struct command *command, struct buffer *out)
 {
     const char *name = file_base_name(command->words.items[0]);
@@ -138,6 +149,7 @@ bool llvm_run(const struct command *command, struct buffer *out)
     int status = command_run(command, out, &messages);
     char *rest = (char *)messages.data;
 
+    remove_colour(rest);
     for (const char *line; (line = strsep(&rest, "\n"));)
         if (*line)
             log_warning("%s: %s", name, line);

@@ -7,6 +7,7 @@
 #include "base/draft.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "base/oom.h"
 
 bool output_write(const char *path, struct span contents)
 {
@@ -26,35 +27,19 @@ bool output_write(const char *path, struct span contents)
     return !error;
 }
 
-/* The size of the multi-byte character at `at`, or 0 if it is not valid. */
-static size_t utf8_size(const unsigned char *at)
+void output_open(struct output *output)
 {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    size_t size = *at >= 0xf8 ? 0 : *at >= 0xf0 ? 4 : *at >= 0xe0 ? 3 : *at >= 0xc0 ? 2 : 0;
-    uint32_t code = *at & (0x7f >> size);
-
-    for (size_t i = 1; i < size; i++) {
-        if ((at[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (at[i] & 0x3f);
-    }
-    return code < least[size] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000) ? 0 : size;
+    *output = (struct output){0};
+    output->stream = open_memstream(&output->text, &output->size);
+    oom_unless(output->stream);
 }
 
-void output_json_string(FILE *out, const char *text)
+bool output_close(struct output *output, const char *path)
 {
-    putc('"', out);
-    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-        size_t size = *at < 0x80 ? 1 : utf8_size(at);
+    bool done;
 
-        if (*at == '"' || *at == '\\') {
-            fprintf(out, "\\%c", *at);
-        } else if (*at < ' ' || !size) {
-            fprintf(out, "\\u%04x", size ? *at : 0xfffd);
-        } else {
-            fwrite(at, size, 1, out);
-            at += size - 1;
-        }
-    }
-    putc('"', out);
+    oom_unless(!fclose(output->stream));
+    done = path && output_write(path, span_of(output->text, output->size));
+    free(output->text);
+    return done;
 }

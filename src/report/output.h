@@ -1,4 +1,4 @@
-/* Results for other programs: files and JSON. */
+/* Writing the files of a report or a merge. */
 #pragma once
 
 #include <stdio.h>
@@ -11,5 +11,13 @@
  */
 bool output_write(const char *path, struct span contents);
 
-/* In quotes. Bytes that are not UTF-8 become U+FFFD. */
-void output_json_string(FILE *out, const char *text);
+/* A file that is printed into memory first. */
+struct output {
+    FILE *stream;
+    char *text;
+    size_t size;
+};
+
+void output_open(struct output *output);
+/* Writes it as output_write() does. With a NULL `path` it is dropped, and the result is false. */
+bool output_close(struct output *output, const char *path);

@@ -9,6 +9,7 @@
 #include "profile/mapping.h"
 #include "profile/raw.h"
 #include "profile/run_record.h"
+#include "report/format/html_page.h"
 
 /* What the file is, if it is nothing that a report or a merge writes. */
 static const char *describe_precious(const char *path, struct span bytes)
@@ -18,6 +19,8 @@ static const char *describe_precious(const char *path, struct span bytes)
     /* A process that crashes leaves an empty host profile. */
     if (raw_version(bytes) || (!bytes.size && span_ends_with(name, ".profraw")))
         return "a raw profile";
+    if (span_starts_with(bytes, "oncg") || span_starts_with(bytes, "adcg"))
+        return "gcov data";
     if (run_record_has_magic(bytes))
         return "the record of a run";
     if (span_starts_with(bytes, "\177ELF") || span_starts_with(bytes, "!<arch>\n"))
@@ -59,7 +62,8 @@ static bool check_page(const char *folder, const char *subfolder, const char *na
     oom_unless(asprintf(&path, "%s/%s%s%s", folder, subfolder, name, suffix) >= 0);
     if (lstat(path, &status) == 0) {
         file_map(path, &bytes);
-        is_ours = span_contains(bytes, signature);
+        is_ours = span_contains(bytes, signature) || span_contains(bytes, HTML_SIGNATURE) ||
+                  span_starts_with(bytes, HTML_ASSET_SIGNATURE);
         file_unmap(bytes);
     }
     if (!is_ours)
@@ -77,7 +81,7 @@ bool overwrite_check_html(const char *folder, const struct set *sources)
                    check_page(folder, "", "control", ".js", "next_uncovered");
 
     for (size_t i = 0; allowed && i < sources->members.count; i++)
-        allowed = check_page(folder, "coverage", set_string(sources, i), ".html",
+        allowed = check_page(folder, HTML_SOURCES_FOLDER, set_string(sources, i), ".html",
                              "<div class='source-name-title'>");
     return allowed;
 }

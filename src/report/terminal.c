@@ -47,9 +47,10 @@ void grid_add(struct grid *grid, enum colour colour, const char *format, ...)
     va_end(arguments);
 }
 
-void grid_add_count(struct grid *grid, uint64_t count)
+struct count_text count_text(uint64_t count)
 {
-    char digits[24], text[32], *to = text;
+    struct count_text result = {0};
+    char digits[24], *to = result.text;
     int size = snprintf(digits, sizeof(digits), "%" PRIu64, count);
 
     for (int i = 0; i < size; i++) {
@@ -57,7 +58,18 @@ void grid_add_count(struct grid *grid, uint64_t count)
             *to++ = ',';
         *to++ = digits[i];
     }
-    grid_add(grid, COLOUR_NONE, "%.*s", (int)(to - text), text);
+    return result;
+}
+
+void grid_add_count(struct grid *grid, uint64_t count)
+{
+    grid_add(grid, COLOUR_NONE, "%s", count_text(count).text);
+}
+
+void grid_link(struct grid *grid, const char *path, uint32_t line)
+{
+    grid->cells.items[grid->cells.count - 1].path = path;
+    grid->cells.items[grid->cells.count - 1].line = line;
 }
 
 void grid_start(struct grid *grid, const char *columns, ...)
@@ -106,9 +118,15 @@ void grid_print(struct grid *grid, FILE *out)
             putc('\n', out);
             pending = 0;
         }
-        free(cell.text);
     }
     free(widths);
+    grid_free(grid);
+}
+
+void grid_free(struct grid *grid)
+{
+    for (size_t i = 0; i < grid->cells.count; i++)
+        free(grid->cells.items[i].text);
     free(grid->cells.items);
     *grid = (struct grid){0};
 }

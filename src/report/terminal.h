@@ -9,6 +9,13 @@
 /* Writes `text` with control characters replaced, since names and paths come from files. */
 void print_safely(FILE *out, const char *text);
 
+struct count_text {
+    char text[32];
+};
+
+/* With thousands separated. */
+struct count_text count_text(uint64_t count);
+
 enum colour {
     COLOUR_NONE = 0,
     COLOUR_BOLD = 1,
@@ -25,6 +32,8 @@ struct grid {
     ARRAY(struct cell {
         char *text;
         enum colour colour;
+        const char *path; /* Of a source that HTML may link to, or NULL. */
+        uint32_t line;
     })
     cells;
 };
@@ -32,12 +41,14 @@ struct grid {
 /* Cells fill the rows in turn. */
 void grid_add(struct grid *grid, enum colour colour, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
-/* With thousands separated. */
 void grid_add_count(struct grid *grid, uint64_t count);
+/* Gives the last cell a place in the source. */
+void grid_link(struct grid *grid, const char *path, uint32_t line);
 /* One heading for each column. */
 void grid_start(struct grid *grid, const char *columns, ...);
 /* Also frees it. */
 void grid_print(struct grid *grid, FILE *out);
+void grid_free(struct grid *grid);
 
 /* A line on standard error, once a job is seen to be long. Clear it before any other output. */
 void progress_show(const char *job, size_t done, size_t total);

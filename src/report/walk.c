@@ -45,9 +45,18 @@ bool file_is_new(struct set *seen, const struct stat *status)
     return seen->members.count > known;
 }
 
-static int is_wanted(const struct dirent *entry)
+/* What CMake compiles to learn about the compiler lies directly in these folders. */
+static bool is_cmake_trial(const char *name)
 {
-    return entry->d_name[0] != '.' && strcmp(entry->d_name, "CMakeFiles") != 0;
+    return !strncmp(name, "CompilerId", strlen("CompilerId")) || !strcmp(name, "CMakeTmp") ||
+           !strcmp(name, "CMakeScratch");
+}
+
+static bool is_wanted(const char *name, unsigned flags)
+{
+    if (!strcmp(name, "CMakeFiles") || !strcmp(name, ".libs"))
+        return flags & WALK_OBJECTS;
+    return name[0] != '.' && !(flags & WALK_OBJECTS && is_cmake_trial(name));
 }
 
 static int by_name(const struct dirent **a, const struct dirent **b)
@@ -68,12 +77,13 @@ static int type_of_entry(const struct dirent *entry, const char *path)
 }
 
 /* 1 if the visitor has had enough. */
-static int walk_one(const char *folder, struct set *queue, walk_visit visit, void *context)
+static int walk_one(const char *folder, unsigned flags, struct set *queue, walk_visit visit,
+                    void *context)
 {
     const char *slash = span_ends_with(span_of_string(folder), "/") ? "" : "/";
     struct buffer path = {0};
     struct dirent **entries;
-    int count = scandir(folder, &entries, is_wanted, by_name);
+    int count = scandir(folder, &entries, NULL, by_name);
     bool more = true;
 
     if (count < 0)
@@ -84,7 +94,9 @@ static int walk_one(const char *folder, struct set *queue, walk_visit visit, voi
         buffer_truncate(&path, 0);
         buffer_printf(&path, "%s%s%s", folder, slash, entries[i]->d_name);
         oom_unless(!path.failed);
-        type = type_of_entry(entries[i], buffer_string(&path));
+        type = is_wanted(entries[i]->d_name, flags)
+                   ? type_of_entry(entries[i], buffer_string(&path))
+                   : DT_UNKNOWN;
         if (type == DT_DIR)
             oom_unless(set_add(queue, buffer_span(&path)) >= 0);
         else if (type == DT_REG && more)
@@ -96,14 +108,14 @@ static int walk_one(const char *folder, struct set *queue, walk_visit visit, voi
     return !more;
 }
 
-int walk_folder(const char *folder, bool quiet, walk_visit visit, void *context)
+int walk_folder(const char *folder, unsigned flags, walk_visit visit, void *context)
 {
     struct set queue = {0};
-    int result = walk_one(folder, &queue, visit, context), error = result < 0 ? result : 0;
+    int result = walk_one(folder, flags, &queue, visit, context), error = result < 0 ? result : 0;
 
     for (size_t i = 0; i < queue.members.count && result != 1; i++) {
-        result = walk_one(set_string(&queue, i), &queue, visit, context);
-        if (result < 0 && !quiet)
+        result = walk_one(set_string(&queue, i), flags, &queue, visit, context);
+        if (result < 0 && !(flags & WALK_QUIETLY))
             log_warning("skipping %s: %s", set_string(&queue, i), strerror(-result));
     }
     set_free(&queue);

@@ -1,5 +1,5 @@
 EXTRA_DIST += tests/cli/bench-report.sh tests/cli/common.sh tests/programs/cli
-EXTRA_DIST += $(CLI_TESTS)
+EXTRA_DIST += tests/cli/browse.py tests/cli/formats_agree.py $(CLI_TESTS)
 TESTS += $(CLI_TESTS)
 
 CLI_TESTS = \
@@ -21,7 +21,12 @@ CLI_TESTS = \
 	tests/cli/overwrite.sh \
 	tests/cli/pgo.sh \
 	tests/cli/readme.sh \
+	tests/cli/report-browser.sh \
+	tests/cli/report-cuda.sh \
+	tests/cli/report-gate.sh \
+	tests/cli/report-gcov.sh \
 	tests/cli/report-input.sh \
+	tests/cli/report-oracle.sh \
 	tests/cli/report.sh
 
 check_PROGRAMS += tests/cli/forge

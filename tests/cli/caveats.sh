@@ -26,9 +26,9 @@ for case in 'abort 134' 'cpu 0'; do
     run "${case#* }" gpuprof-exec -o prof "$app" "${case% *}"
     for paths in prof "prof/$profile" "$(echo prof/*.profraw prof/*.run)"; do
         # shellcheck disable=SC2086 # Several words.
-        run 1 gpuprof report $paths --device --fail-under 100
+        gpuprof report $paths --device --fail-under 1 >"$out" 2>"$err" && fail "the gate passed"
         expect_line "$err" "$profile is from an earlier run, and is left out; --earlier-runs"
-        expect_no_line "$out" '%'
+        expect_no_line "$out" '[1-9][0-9.]*%'
     done
     run 1 gpuprof merge prof -o merged
     expect_line "$err" 'left out'

@@ -71,6 +71,22 @@ j = json.load(open(sys.argv[1], encoding="utf-8"))
 sys.stdout.buffer.write(str(eval(sys.argv[2])).encode() + b"\n")' "$1" "$2"
 }
 
+# xml FILE EXPRESSION: the same of x, the root element.
+xml() {
+    python3 -c 'import sys, xml.etree.ElementTree
+x = xml.etree.ElementTree.parse(sys.argv[1]).getroot()
+sys.stdout.buffer.write(str(eval(sys.argv[2])).encode() + b"\n")' "$1" "$2"
+}
+
+# report_all STATUS ARGUMENT...: writes all.txt, all.info, all.xml and all.html, which must agree.
+report_all() {
+    all_status=$1
+    shift
+    run "$all_status" gpuprof report "$@" -f text -o all.txt -f lcov -o all.info -f cobertura -o all.xml \
+        -f html -o all.html
+    python3 "$top/tests/cli/formats_agree.py" all
+}
+
 # on_terminal COMMAND...: what it prints on a terminal goes to $out.
 on_terminal() {
     TERM=xterm python3 -c 'import pty, sys; pty.spawn(sys.argv[1:])' "$@" >"$out" </dev/null

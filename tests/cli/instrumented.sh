@@ -23,7 +23,7 @@ run 0 gpuprof report prof -f lcov -o a.info -f html -o html -f text
 cat "$out"
 expect_silence
 expect_equal "$(line_count a.info "$PWD/diverge.cu" 12)" 40
-expect_line "$out" '^ +128 +128 +device +kernel\(int\)$'
+expect_line "$out" ' +128 +128 +device +kernel\(int\)$'
 expect_no_line "$out" warps:
 
 echo "== it is kept from the compiler"

@@ -21,19 +21,21 @@ step "names and paths stay text"
 odd='-a b "q'\'' <img src=x onerror=alert(1)> é#?%41&,$(touch pwned)'
 build_here "./$odd"
 mv prof "./$odd.prof"
-run 0 gpuprof report -f html -o "./$odd.html" -f json -o a.json -f lcov -o a.info -- "$odd.prof"
+run 0 gpuprof report -f html -o "./$odd.html" -f llvm-html -o llvm -f cobertura -o a.xml -f json -o a.json -f lcov -o a.info -- "$odd.prof"
 expect_silence
 expect_lines a.info 1 1 "$PWD/$odd/shared.h"
 expect_equal "$(json a.json 'j["data"][0]["files"][0]["filename"]')" "$PWD/$odd/device.cc"
 [ ! -e pwned ] || fail "a path went through a shell"
-if grep -r '<img' "./$odd.html"; then fail "a path became markup"; fi
-python3 - "$odd.html" <<'END'
+if grep -r '<img' "./$odd.html" llvm a.xml; then fail "a path became markup"; fi
+expect_equal "$(xml a.xml 'x.find(".//class").get("filename")')" "$odd/device.cc"
+python3 - "$odd.html" llvm <<'END'
 import html, os, re, sys, urllib.parse
-links = re.findall(r"href='(coverage/[^']*)'", open(sys.argv[1] + "/index.html", encoding="utf-8").read())
-assert len(links) == 3, links
-for link in links:
-    path = urllib.parse.unquote(urllib.parse.urlsplit(html.unescape(link)).path)
-    assert os.path.isfile(os.path.join(sys.argv[1], path)), link
+for folder in sys.argv[1:]:
+    index = open(folder + "/index.html", encoding="utf-8").read()
+    links = re.findall(r"""href=['"](coverage/[^'"]*)""", index)
+    paths = {urllib.parse.unquote(urllib.parse.urlsplit(html.unescape(link)).path) for link in links}
+    assert len(paths) == 3, paths
+    assert all(os.path.isfile(os.path.join(folder, path)) for path in paths), paths
 END
 
 step "sources that have moved"
@@ -43,7 +45,7 @@ run 1 gpuprof report prof -f html -o html
 expect_line "$err" "cannot read 3 source files, such as $PWD/old/device.cc .*--remap"
 run 0 gpuprof report prof
 expect_message 'cannot read 3 source files'
-run 0 gpuprof report prof --remap "$PWD/ol=/wrong" --remap "$PWD/old/=new" -f html -o html -f lcov
+run 0 gpuprof report prof --remap "$PWD/ol=/wrong" --remap "$PWD/old/=$PWD/new" -f html -o html -f lcov
 expect_silence
 expect_lines "$out" 1 1 "$PWD/new/shared.h"
 expect_line "html/coverage$PWD/new/shared.h.html" 'device_only'
@@ -65,6 +67,12 @@ expect_no_line a.info 'shared\.h'
 expect_line "$out" '^Not shown: 1 system header'
 run 0 gpuprof report prof --system-headers --exclude 'src/h*' -f lcov
 expect_equal "$(sed -n 's|^SF:.*/||p' "$out" | xargs)" "device.cc shared.h"
+for glob in ./src ./src/ src/ "../$step_count/src"; do
+    run 0 gpuprof report prof --include "$glob" -f lcov
+    expect_equal "$(sed -n 's|^SF:.*/||p' "$out" | xargs)" "device.cc host.cc" "what $glob includes"
+    run 0 gpuprof report prof --system-headers --exclude "$glob" -f lcov
+    expect_equal "$(sed -n 's|^SF:.*/||p' "$out")" shared.h "what $glob leaves"
+done
 run 1 gpuprof report prof --include nothing
 expect_message 'every source file is hidden'
 
@@ -76,17 +84,18 @@ build_here src
 run 1 gpuprof report old host --host
 expect_line "$err" 'old/host.profraw: it is from another build than host'
 run 0 gpuprof report old
-expect_message 'old/host.profraw: it is from another build than host'
+expect_line "$err" 'old/host.profraw: it is from another build than host'
+expect_line "$err" 'src/shared.h changed since the run'
 expect_no_line "$out" 'host\.cc'
 cp "prof/$mapping" old
 run 0 gpuprof report old --device -f lcov
-expect_message 'from another build than .*mapping.o: leaving out 1 changed function, such as _Z11device_onlyi'
-expect_no_line "$out" device_only
+expect_line "$err" 'from another build than .*mapping.o: leaving out 1 changed function, such as _Z11device_onlyi'
+expect_no_line "$out" '^FN.*device_only'
 sed -i '1i// Every function moves.' src/shared.h
 mv prof older
 build_here src
 run 0 gpuprof report older prof --device
-expect_message 'profiles are from different builds: 3 functions moved'
+expect_line "$err" 'profiles are from different builds: 3 functions moved'
 
 step "one profile for two programs' kernels of the same name"
 for name in a b; do
@@ -100,7 +109,7 @@ expect_equal "$(grep -c '^FNDA:1,_Z6kernelv' "$out")" 2
 forge -a b a.profraw a "shared/$profile"
 run 0 gpuprof report shared -f lcov
 expect_line "$err" 'leaving out _Z6kernelv: .*sum of one in .*a.cc and one in .*b.cc.*GPUPROF_FILE'
-expect_no_line "$out" kernel
+expect_no_line "$out" '^FN.*kernel'
 
 step "no profile, or no usable one"
 mkdir empty torn
@@ -123,7 +132,7 @@ expect_message 'not a profile, a program or a library'
 run 1 gpuprof report prof -o /dev/full
 expect_message 'cannot write /dev/full: No space'
 run 1 gpuprof report prof -f html -o "prof/$profile/html"
-expect_message 'cannot create'
+expect_message 'cannot write .*Not a directory'
 
 step "a mapping that is missing, or damaged anywhere"
 forge_device coverage "prof/$profile"
@@ -141,18 +150,57 @@ done
 step "LLVM's tools are missing or too old"
 forge_device coverage "prof/$profile"
 mkdir bin
-run 1 env PATH="$PWD/bin" ROCM_PATH=/nonexistent "$build/bin/gpuprof" report prof
-expect_message 'llvm-cov was not found; install LLVM 19 or later'
-run 1 env LLVM_PROFDATA=/bin/true gpuprof report prof
-expect_message "LLVM_PROFDATA is '/bin/true', which is not a working llvm-profdata"
+without_llvm="env PATH=$PWD/bin ROCM_PATH=/nonexistent $build/bin/gpuprof"
+# shellcheck disable=SC2086 # Several words.
+run 1 $without_llvm report prof -f json -o a.json -f lcov -o a.info -f html -o html -f cobertura -o a.xml -f text
+expect_line "$err" 'no JSON was written: llvm-cov was not found; install LLVM 19 or later'
+expect_line "$out" '^Warning: MC/DC is left out'
+expect_lines a.info 0 1 "$sources/shared.h"
+expect_line html/index.html 'shared\.h'
+expect_line a.xml 'shared\.h'
+[ ! -e a.json ] || fail "a.json was written"
+run 1 env LLVM_PROFDATA=/bin/true gpuprof report prof -f json
+expect_line "$err" "LLVM_PROFDATA is '/bin/true', which is not a working llvm-profdata"
 printf '#!/bin/sh\necho LLVM version 14.0.6\n' >bin/llvm-cov
 chmod +x bin/llvm-cov
-run 1 env PATH="$PWD/bin" ROCM_PATH=/nonexistent "$build/bin/gpuprof" report prof
-expect_message 'llvm-cov is of LLVM 14'
+# shellcheck disable=SC2086 # Several words.
+run 1 $without_llvm report prof -f llvm-html -o html
+expect_line "$err" 'llvm-cov is of LLVM 14'
 if can_test "a report by LLVM 19" require llvm-cov-19; then
-    run 0 env LLVM_COV=llvm-cov-19 gpuprof report prof -f html -o html -f lcov -o a.info -f text -o a.txt
-    expect_lines a.info 0 1 "$sources/shared.h"
+    run 0 env LLVM_COV=llvm-cov-19 gpuprof report prof -f llvm-html -o html -f text
+    expect_silence
+    expect_line "$out" 'shared\.h .* 4/6$'
+    expect_line html/index.html 'Generated by llvm-cov'
 fi
+
+step "a name that suggests a format"
+forge_device coverage "prof/$profile"
+run 0 gpuprof report prof -o a.html
+expect_message 'writing text to a.html; -f html'
+expect_line a.html '^Total'
+
+step "sources with any line ends and encoding show on the right lines"
+for kind in crlf cr bom latin1 long; do
+    python3 - $kind >$kind.c <<'END'
+import sys
+kind = sys.argv[1]
+comment = {"latin1": b"caf\xe9 \x01", "long": b"x" * 100000}.get(kind, b"plain")
+lines = [b"int main(int argc, char **argv) { /* " + comment + b" */", b"\tif (argc > 5)",
+         b"\t\treturn argc < 9 && *argv[1] == '&';", b"\treturn 0;", b"}", b""]
+end = {"crlf": b"\r\n", "cr": b"\r"}.get(kind, b"\n")
+sys.stdout.buffer.write(b"\xef\xbb\xbf" * (kind == "bom") + end.join(lines))
+END
+    clang-22 -fprofile-instr-generate -fcoverage-mapping -Wl,--build-id $kind.c -o $kind
+    LLVM_PROFILE_FILE=prof/$kind.profraw ./$kind
+done
+run 0 gpuprof report prof -f html -o html -f text -o a.txt --top 30
+expect_silence
+for kind in crlf cr bom latin1 long; do
+    expect_line a.txt " $kind.c:4 +return 0;$"
+    expect_line "html/coverage$PWD/$kind.c.html" '"L1" class="covered".*<code>int main'
+    expect_line "html/coverage$PWD/$kind.c.html" '"L3" class="missed".*return argc &#60; 9 &#38;&#38;'
+    run 0 iconv -f UTF-8 "html/coverage$PWD/$kind.c.html" -o /dev/null
+done
 
 step "bad usage"
 while read -r arguments; do
@@ -166,6 +214,8 @@ done <<'END'
 . --format
 . --fail-under 101
 . --fail-under nan
+. --fail-under-branches x
+. --format llvm-html
 . --remap nothing
 . --top -1
 . --bogus

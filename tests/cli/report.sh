@@ -51,7 +51,7 @@ expect_no_line "$out" "$(printf '\033')"
 
 step "several formats in one run; genhtml takes the lcov"
 both_sides prof
-run 0 gpuprof report prof "$host" -f html -o out/html -f lcov -o out/a.info -f json -o out/a.json -f text
+run 0 gpuprof report prof "$host" -f llvm-html -o out/html -f lcov -o out/a.info -f json -o out/a.json -f text
 expect_line "$out" '^Total'
 expect_equal "$(json out/a.json 'len(j["data"][0]["files"])')" 3
 expect_line "out/html/coverage$sources/shared.h.html" 'MC/DC Decision Region'

@@ -1,4 +1,6 @@
-/* The editor of indexed profiles. The input is a profile, then SEPARATOR, then the host's IR. */
+/* The reader and the editor of indexed profiles. The input is a profile, then SEPARATOR, then the
+ * host's IR. */
+#include "profile/indexed.h"
 #include "cc/clang/kernel_names.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -22,7 +24,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct span host_ir = copy_of(rest.data, rest.size);
     struct buffer edited = {0}, again = {0};
     long added = kernel_names_update(profile, host_ir, SOURCE, &edited);
+    struct profile counts = {0};
 
+    indexed_read(profile, &counts, &(struct fault){0});
+    profile_free(&counts);
     fuzz_assert(added || !edited.size);
     if (added > 0) {
         /* The result is still a profile, and still has the old names. */

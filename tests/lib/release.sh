@@ -37,9 +37,18 @@ read_counts() {
     awk 'sub(/.*release\.cu:/, "", $5) { print "divergence", $5, $1, $2, $3, $4 }' "$out" | sort
 }
 
+# recorded_counts CASE: without the lines that corrections/CASE lists, which the release had wrong.
+recorded_counts() {
+    if [ -f "$fixtures/corrections/$1" ]; then
+        grep -vxFf "$fixtures/corrections/$1" "$fixtures/counts/$1"
+    else
+        cat "$fixtures/counts/$1"
+    fi
+}
+
 # expect_recorded FILE CASE PATTERN: the file has the case's recorded counts that match.
 expect_recorded() {
-    grep -E "$3" "$fixtures/counts/$2" >"$scratch/recorded" || fail "no counts are recorded for $2"
+    recorded_counts "$2" | grep -E "$3" >"$scratch/recorded" || fail "no counts are recorded for $2"
     grep -E "$3" "$1" >"$scratch/compared" || true
     expect_same "$scratch/compared" "$scratch/recorded"
 }

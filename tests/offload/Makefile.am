@@ -8,6 +8,7 @@ OFFLOAD_TESTS = \
 	tests/offload/hip-teardown.sh \
 	tests/offload/hsa-runtime.sh \
 	tests/offload/openmp-build.sh \
+	tests/offload/openmp-gate.sh \
 	tests/offload/openmp-nvidia.sh \
 	tests/offload/openmp-stock.sh
 

@@ -13,7 +13,7 @@ for release in $(releases); do
         step "$release, $name"
         raw_counts "$fixtures/profiles/$name" >counts
         read_counts "$fixtures/profiles/$name" >>counts
-        expect_same counts "$recorded"
+        expect_recorded counts "$name" .
         run 0 gpuprof inspect "$fixtures/profiles/$name"/*.profraw
         expect_silence
     done

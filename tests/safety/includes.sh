@@ -29,9 +29,12 @@ omphost $formats core
 preload base core cuda cuda/instrument hsa omphost
 cc/clang $formats ptx ptx/parse
 cc base cc/clang
-report $formats
+report $formats report/format report/input report/model
+report/format $formats report report/input report/model
+report/input $formats ptx report report/format report/model
+report/model $formats report
 supervise $formats
-cli $formats report supervise
+cli $formats report report/format report/input supervise
 END
 awk 'NR == FNR { for (i = 1; i <= NF; i++) may[$1, $i]; next }
     { line = $0; sub("/[^/]*$", "", $1); sub("/[^/]*$", "", $2) }

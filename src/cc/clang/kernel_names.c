@@ -7,20 +7,10 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/set.h"
+#include "profile/indexed.h"
 
 #define KERNEL_PREFIX "__omp_offloading_"
 #define LONGEST_NAME 8192
-
-/*
- * Every version of the indexed format has the offset of its hash table here. The table is a bucket
- * count, an entry count and each bucket's offset. A bucket is a 16-bit count and its entries.
- */
-#define INDEXED_MAGIC UINT64_C(0x8169666f72706cff)
-#define TABLE_OFFSET_AT 32
-
-struct entry_header {
-    uint64_t name_hash, name_size, data_size;
-};
 
 struct renaming {
     const char *source;
@@ -120,8 +110,9 @@ static void rename_function(const struct renaming *renaming, struct span name,
 }
 
 /* Data is a series of records, told apart by their hashes, so several entries' can be joined. */
-static int note_entry(struct renaming *renaming, struct span name, struct span data)
+static int note_entry(struct span name, struct span data, void *context)
 {
+    struct renaming *renaming = context;
     struct buffer renamed = {0};
     long position = 0;
 
@@ -138,40 +129,16 @@ static int note_entry(struct renaming *renaming, struct span name, struct span d
     return position < 0 ? -ENOMEM : 0;
 }
 
-/* Finds a bucket's entries, and notes each if there is a `renaming`. Offset 0 is an empty one. */
-static int read_bucket(struct span profile, uint64_t offset, struct renaming *renaming,
-                       struct span *entries)
-{
-    struct span rest = span_skip(profile, offset + 2), name, data;
-    int error = 0;
-
-    if (offset > profile.size - 2)
-        return -EINVAL;
-    *entries = rest;
-    for (uint64_t left = offset ? span_uint(profile, offset, 2) : 0; left && !error; left--) {
-        struct entry_header header;
-
-        if (!span_read(rest, 0, &header, sizeof(header)) ||
-            !span_take(&rest, sizeof(header), &name) ||
-            !span_take(&rest, header.name_size, &name) ||
-            !span_take(&rest, header.data_size, &data))
-            return -EINVAL;
-        error = renaming ? note_entry(renaming, name, data) : 0;
-    }
-    entries->size -= rest.size;
-    return error;
-}
-
 /* The bucket is written again at the end, the new entry last: one of the same name goes first. */
 static int add_entry(struct buffer *profile, uint64_t buckets_at, uint64_t bucket_count,
                      struct span name, const struct buffer *data)
 {
-    struct entry_header header = {hash_md5(name), name.size, data->size};
+    struct indexed_entry_header header = {hash_md5(name), name.size, data->size};
     uint64_t bucket_at = buckets_at + 8 * (header.name_hash & (bucket_count - 1));
     uint64_t old = span_uint(buffer_span(profile), bucket_at, 8), new = profile->size;
     uint16_t count = 1 + (old ? span_uint(buffer_span(profile), old, 2) : 0);
     struct span entries;
-    int error = read_bucket(buffer_span(profile), old, NULL, &entries);
+    int error = indexed_read_bucket(buffer_span(profile), old, NULL, NULL, &entries);
 
     if (error || !count)
         return error ? error : -EINVAL;
@@ -186,44 +153,11 @@ static int add_entry(struct buffer *profile, uint64_t buckets_at, uint64_t bucke
     return buffer_status(profile);
 }
 
-/* The table's offsets, or nothing. It must lie clear of the header, since it will be changed. */
-static struct span find_buckets(struct span profile, uint64_t table_at)
-{
-    uint64_t count = span_uint(profile, table_at, 8);
-    struct span buckets = {0};
-
-    if (span_uint(profile, 0, 8) == INDEXED_MAGIC && table_at >= TABLE_OFFSET_AT + 8 &&
-        count <= profile.size && !(count & (count - 1)))
-        span_slice(profile, table_at + 16, 8 * count, &buckets);
-    return buckets;
-}
-
-/* Buckets may not overlap the table, nor together be larger than the file. */
-static int read_buckets(struct span profile, uint64_t table_at, struct span buckets,
-                        struct renaming *renaming)
-{
-    uint64_t table_end = table_at + 16 + buckets.size, total = 0;
-
-    for (uint64_t at = 0; at < buckets.size; at += 8) {
-        uint64_t offset = span_uint(buckets, at, 8);
-        struct span entries;
-        int error = read_bucket(profile, offset, renaming, &entries);
-
-        if (error)
-            return error;
-        total += entries.size;
-        if (total > profile.size || (offset < table_end && offset + 2 + entries.size > table_at))
-            return -EINVAL;
-    }
-    return 0;
-}
-
 long kernel_names_update(struct span profile, struct span host_ir, const char *source,
                          struct buffer *out)
 {
     struct renaming renaming = {.source = source};
-    uint64_t table_at = span_uint(profile, TABLE_OFFSET_AT, 8);
-    struct span buckets = find_buckets(profile, table_at);
+    struct span buckets = indexed_buckets(profile);
     long added;
     int error;
 
@@ -231,7 +165,7 @@ long kernel_names_update(struct span profile, struct span host_ir, const char *s
         return -EINVAL;
     error = find_kernels(&renaming, host_ir);
     if (!error)
-        error = read_buckets(profile, table_at, buckets, &renaming);
+        error = indexed_each_entry(profile, note_entry, &renaming);
     added = (long)renaming.data.count;
     if (!error && added) {
         buffer_append_span(out, profile);
@@ -239,8 +173,8 @@ long kernel_names_update(struct span profile, struct span host_ir, const char *s
     }
     for (size_t i = 0; i < renaming.data.count; i++) {
         if (!error)
-            error = add_entry(out, table_at + 16, buckets.size / 8, renaming.names.members.items[i],
-                              &renaming.data.items[i]);
+            error = add_entry(out, buckets.data - profile.data, buckets.size / 8,
+                              renaming.names.members.items[i], &renaming.data.items[i]);
         buffer_free(&renaming.data.items[i]);
     }
     set_free(&renaming.places);

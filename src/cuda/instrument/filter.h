@@ -1,10 +1,9 @@
-/* Which kernels and libraries --instrument is to touch. Vendors' are left alone unless named. */
+/* The filters that the environment gives --instrument. */
 #pragma once
 
-#include "base/span.h"
+#include "profile/filters.h"
 
-/* Patterns match a kernel's symbol, or its C++ name with or without namespaces. */
+struct filters filter_settings(void);
+
 bool filter_wants_kernel(struct span symbol);
-
-/* Patterns match the path or its last part. */
 bool filter_wants_library(const char *path);

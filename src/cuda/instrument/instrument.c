@@ -9,11 +9,13 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "core/config.h"
+#include "core/inventory.h"
 #include "core/totals.h"
 #include "cuda/driver.h"
 #include "cuda/instrument/filter.h"
 #include "cuda/instrument/find_ptx.h"
 #include "cuda/instrument/jit.h"
+#include "profile/inventory.h"
 #include "ptx/instrument.h"
 
 struct job {
@@ -234,6 +236,19 @@ static int describe_result(struct job *job, struct survey *survey)
     return error;
 }
 
+static void add_to_inventory(const struct job *job)
+{
+    struct filters filters = filter_settings();
+    struct buffer entry = {0};
+
+    inventory_name_settings(job->architecture, &filters, &entry);
+    inventory_add(&entry);
+    if (job->loaded->is_fatbin) {
+        inventory_name_image(fatbin_fingerprint(job->loaded->fatbin), &entry);
+        inventory_add(&entry);
+    }
+}
+
 int cuda_instrument(const struct load_input *loaded, struct jit_options *options,
                     struct buffer *image, struct survey *survey, struct fault *fault)
 {
@@ -247,6 +262,7 @@ int cuda_instrument(const struct load_input *loaded, struct jit_options *options
         .wants_kernel = wants_kernel,
     };
     error = find_oldest_architecture(&job.architecture, fault);
+    add_to_inventory(&job);
     if (!error)
         error = find_ptx(loaded, options, job.architecture, &job.original, fault);
     if (!error)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/hash.h"
+#include "profile/filters.h"
 
 static bool add_label(struct debug_locs *locs, struct span name)
 {
@@ -11,6 +12,23 @@ static bool add_label(struct debug_locs *locs, struct span name)
            (set_find(&locs->labels, name) >= 0 ||
             (set_add(&locs->labels, name) >= 0 &&
              array_push(&locs->label_offsets, locs->strings.size)));
+}
+
+static bool note_system_files(struct debug_locs *locs)
+{
+    struct buffer path = {0};
+    bool kept = true;
+
+    for (size_t i = 0; i < locs->module->files.count && kept; i++) {
+        uint32_t number = locs->module->files.items[i].number;
+
+        buffer_truncate(&path, 0);
+        if (debug_locs_path(locs, number, &path) &&
+            filters_call_system_source(buffer_string(&path)))
+            kept = set_add(&locs->system_files, span_of(&number, sizeof(number))) >= 0;
+    }
+    buffer_free(&path);
+    return kept;
 }
 
 int debug_locs_open(struct debug_locs *locs, const struct ptx_module *module)
@@ -29,13 +47,14 @@ int debug_locs_open(struct debug_locs *locs, const struct ptx_module *module)
         else if (token.kind == TOKEN_WORD && lexer_accept(&lexer, ':'))
             kept = add_label(locs, lexer_text(&lexer, token));
     }
-    return kept ? buffer_status(&locs->strings) : -ENOMEM;
+    return kept && note_system_files(locs) ? buffer_status(&locs->strings) : -ENOMEM;
 }
 
 void debug_locs_close(struct debug_locs *locs)
 {
     buffer_free(&locs->strings);
     set_free(&locs->labels);
+    set_free(&locs->system_files);
     free(locs->label_offsets.items);
     free(locs->copies.items);
     free(locs->latest.items);
@@ -181,4 +200,9 @@ bool debug_locs_path(const struct debug_locs *locs, uint32_t number, struct buff
         return true;
     }
     return false;
+}
+
+bool debug_locs_is_system(const struct debug_locs *locs, uint32_t file)
+{
+    return set_find(&locs->system_files, span_of(&file, sizeof(file))) >= 0;
 }

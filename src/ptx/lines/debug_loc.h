@@ -21,6 +21,7 @@ struct debug_locs {
     struct buffer strings; /* The bytes of .debug_str. */
     struct set labels;
     ARRAY(size_t) label_offsets;
+    struct set system_files; /* Their numbers. */
 
     /* Of the current function. */
     ARRAY(struct inlined_copy) copies;
@@ -39,3 +40,6 @@ int debug_locs_follow(struct debug_locs *locs, const struct statement *location,
 
 /* Appends the path of a file. False if the module does not declare it. */
 bool debug_locs_path(const struct debug_locs *locs, uint32_t file, struct buffer *path);
+
+/* Whether it is a system's, a toolkit's or an installed package's. */
+bool debug_locs_is_system(const struct debug_locs *locs, uint32_t file);

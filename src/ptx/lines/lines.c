@@ -130,20 +130,32 @@ static void keep_maximum(struct plan *plan, struct occurrence *occurrence, struc
     plan_maximum(plan, occurrence->passes.warps.value, passes.warps);
 }
 
+static uint64_t hash_loc(struct debug_loc loc)
+{
+    return hash_mix((uint64_t)loc.copy << 32 | loc.line, loc.file + 1);
+}
+
+static struct occurrence *find_occurrence(const struct mapper *mapper, struct debug_loc loc)
+{
+    struct table_search search = table_search(&mapper->by_loc, hash_loc(loc));
+
+    for (uint32_t at; table_next(&search, &at);) {
+        struct occurrence *seen = &mapper->occurrences.items[at];
+
+        if (seen->loc.copy == loc.copy && seen->loc.file == loc.file && seen->loc.line == loc.line)
+            return seen;
+    }
+    return NULL;
+}
+
 /* Gives the value of the plan that takes its instructions. */
 static uint32_t note_occurrence(struct mapper *mapper, struct debug_loc loc, uint32_t last_line,
                                 uint32_t block)
 {
-    uint64_t hash = hash_mix((uint64_t)loc.copy << 32 | loc.line, loc.file + 1);
-    struct table_search search = table_search(&mapper->by_loc, hash);
     struct occurrence first = {loc, last_line, block, passes_of(mapper, block), 0, false};
-    uint32_t at;
+    struct occurrence *seen = find_occurrence(mapper, loc);
 
-    while (table_next(&search, &at)) {
-        struct occurrence *seen = &mapper->occurrences.items[at];
-
-        if (seen->loc.copy != loc.copy || seen->loc.file != loc.file || seen->loc.line != loc.line)
-            continue;
+    if (seen) {
         if (seen->block != block)
             keep_maximum(mapper->lines->plan, seen, first.passes);
         seen->block = block;
@@ -151,7 +163,7 @@ static uint32_t note_occurrence(struct mapper *mapper, struct debug_loc loc, uin
     }
     first.instructions = plan_new_scratch(mapper->lines->plan);
     mapper->failed |= !array_push(&mapper->occurrences, first) ||
-                      !table_insert(&mapper->by_loc, hash, mapper->occurrences.count - 1);
+                      !table_insert(&mapper->by_loc, hash_loc(loc), mapper->occurrences.count - 1);
     return first.instructions;
 }
 
@@ -326,6 +338,28 @@ static void add_totals(struct mapper *mapper, struct term launches)
     mapper->failed |= !array_push(&mapper->lines->totals, totals);
 }
 
+/* Reports hide system headers, so the work of what was inlined from them goes to the user's call.
+ */
+static void charge_callers(struct mapper *mapper)
+{
+    struct debug_locs *locs = &mapper->lines->locs;
+
+    for (size_t i = 0; i < mapper->occurrences.count && !mapper->failed; i++) {
+        struct occurrence *seen = &mapper->occurrences.items[i], *call;
+        struct debug_loc loc = seen->loc;
+
+        while (loc.copy && debug_locs_is_system(locs, loc.file))
+            loc = locs->copies.items[loc.copy].call;
+        call = loc.copy != seen->loc.copy && !debug_locs_is_system(locs, loc.file)
+                   ? find_occurrence(mapper, loc)
+                   : NULL;
+        if (call) {
+            plan_add(mapper->lines->plan, call->instructions, (struct term){seen->instructions, 1});
+            seen->instructions = plan_new_scratch(mapper->lines->plan);
+        }
+    }
+}
+
 int lines_add_function(struct lines *lines, const struct flow *flow, const struct term *threads,
                        const struct term *warps, struct term launches)
 {
@@ -340,6 +374,7 @@ int lines_add_function(struct lines *lines, const struct flow *flow, const struc
             map_block(&mapper, block, &loc);
     }
     add_entries(&mapper);
+    charge_callers(&mapper);
     add_totals(&mapper, launches);
     for (size_t i = 0; i < mapper.occurrences.count && !mapper.failed; i++) {
         const struct occurrence *seen = &mapper.occurrences.items[i];

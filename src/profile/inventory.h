@@ -1,0 +1,38 @@
+/*
+ * What device code a run had, so that a report can show the part that was never loaded. Each entry
+ * is stored as a function name that no record uses; docs/formats.md lists them.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "profile/filters.h"
+#include "profile/names.h"
+
+/* These append a name to the empty `entry`. */
+void inventory_name_binary(uint64_t identity, const char *path, struct buffer *entry);
+/* A fat binary that --instrument saw being loaded, whether or not it got counters. */
+void inventory_name_image(uint64_t fingerprint, struct buffer *entry);
+void inventory_name_settings(unsigned architecture, const struct filters *filters,
+                             struct buffer *entry);
+
+/* A zeroed one is empty. Its strings last as long as it and the names do. */
+struct inventory {
+    const struct name_index *names;
+    ARRAY(struct inventory_binary {
+        uint64_t identity;
+        const char *path;
+    })
+    binaries;
+    /* Of each run with --instrument. */
+    ARRAY(struct inventory_settings {
+        unsigned architecture;
+        struct filters filters;
+        char *storage;
+    })
+    settings;
+};
+
+/* 0 or -ENOMEM. */
+int inventory_read(struct inventory *inventory, const struct name_index *names);
+bool inventory_has_image(const struct inventory *inventory, uint64_t fingerprint);
+void inventory_free(struct inventory *inventory);

@@ -1,8 +1,0 @@
-/* The annotated source, as llvm-cov draws it. */
-#pragma once
-
-#include "report/caveats.h"
-#include "report/llvm_cov.h"
-
-/* Writes the pages into `folder`. False after a message. */
-bool format_html(const struct llvm_cov *cov, const char *folder, const struct caveats *caveats);

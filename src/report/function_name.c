@@ -1,0 +1,186 @@
+#include "report/function_name.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/buffer.h"
+#include "base/loader.h"
+#include "base/oom.h"
+
+#define LONGEST_NAME 80
+
+char *__cxa_demangle(const char *symbol, char *buffer, size_t *size, int *status);
+
+#define CXX_FUNCTIONS(X) X(__cxa_demangle)
+LAZY_LIBRARY(cxx, "libstdc++.so.6", CXX_FUNCTIONS);
+
+const char *name_without_file(const char *name)
+{
+    for (const char *at = name + strlen(name); at > name; at--)
+        if (at[-1] == ':' || at[-1] == ';')
+            return at - 1 > name && at[-2] == ':' ? name : at; /* "::" is no separator. */
+    return name;
+}
+
+char *demangle(const char *symbol)
+{
+    const char *name = name_without_file(symbol);
+    char *plain = NULL, *result;
+    struct fault ignored;
+    int status;
+
+    if (!strncmp(name, "_Z", 2) && !lazy_library_open(&cxx_library, &ignored))
+        plain = cxx.__cxa_demangle(name, NULL, NULL, &status);
+    oom_unless(asprintf(&result, "%.*s%s", (int)(name - symbol), symbol, plain ? plain : name) >=
+               0);
+    free(plain);
+    return result;
+}
+
+/* Whether the '<' or '>' at `at` belongs to an operator's name, or to an arrow. */
+static bool is_operator(const char *name, const char *at)
+{
+    const char *start = at;
+
+    while (start > name && strchr("<>=-", start[-1]) && at - start < 2)
+        start--;
+    return span_ends_with(span_of(name, start - name), "operator") ||
+           (*at == '>' && at > name && at[-1] == '-');
+}
+
+/* Replaces what lies more than `kept` deep in these brackets with "...". */
+static void elide(struct buffer *name, const char *brackets, int kept)
+{
+    const char *text = buffer_string(name);
+    struct buffer result = {0};
+    int depth = 0;
+
+    for (const char *at = text; *at; at++) {
+        bool counts = *brackets != '<' || !is_operator(text, at);
+
+        if (counts && *at == brackets[1] && depth)
+            depth--;
+        if (depth <= kept)
+            buffer_append(&result, at, 1);
+        if (counts && *at == brackets[0] && depth++ == kept && at[1] != brackets[1])
+            buffer_append_string(&result, "...");
+    }
+    buffer_free(name);
+    *name = result;
+}
+
+static void remove_text(struct buffer *name, size_t at, size_t size)
+{
+    memmove(name->data + at, name->data + at + size, name->size - at - size);
+    buffer_truncate(name, name->size - size);
+}
+
+/* Removes each namespace that starts so. */
+static void remove_namespaces(struct buffer *name, const char *start)
+{
+    for (const char *at, *end;
+         (at = strstr(buffer_string(name), start)) && (end = strstr(at, "::"));)
+        remove_text(name, at - buffer_string(name), end + 2 - at);
+}
+
+/* The start goes last, since the function's own name is near the end. */
+static void shorten(struct buffer *name)
+{
+    remove_namespaces(name, "(anonymous namespace)");
+    remove_namespaces(name, "_INTERNAL_"); /* nvcc's, around static functions. */
+    for (int kept = 3; kept > 0 && name->size > LONGEST_NAME; kept--)
+        elide(name, "<>", kept);
+    if (name->size > LONGEST_NAME)
+        elide(name, "()", 0);
+    if (name->size > LONGEST_NAME)
+        elide(name, "<>", 0);
+    if (name->size > LONGEST_NAME && span_starts_with(buffer_span(name), "_Z")) {
+        buffer_truncate(name, LONGEST_NAME - 3);
+        buffer_append_string(name, "...");
+    } else if (name->size > LONGEST_NAME) {
+        remove_text(name, 3, name->size - LONGEST_NAME);
+        memcpy(name->data, "...", 3);
+    }
+}
+
+static void append_short_name(struct buffer *name, struct span symbol)
+{
+    char *copy = strndup((const char *)symbol.data, symbol.size), *plain;
+
+    oom_unless(copy);
+    plain = demangle(copy);
+    buffer_append_string(name, plain);
+    shorten(name);
+    free(plain);
+    free(copy);
+}
+
+/* After the prefix come two hexadecimal numbers, the function, "_l" and the line, and suffixes. */
+static bool append_target_region(struct buffer *name, const char *symbol)
+{
+    const char *function = symbol + strlen(OPENMP_KERNEL_PREFIX), *place = NULL;
+
+    for (int i = 0; i < 2; i++) {
+        function += strspn(function, "0123456789abcdef");
+        if (*function++ != '_')
+            return false;
+    }
+    for (const char *at = function; (at = strstr(at, "_l")); at++)
+        place = isdigit((unsigned char)at[2]) ? at : place;
+    if (place) {
+        append_short_name(name, span_of(function, place - function));
+        buffer_printf(name, ", target region at line %lu", strtoul(place + 2, NULL, 10));
+    }
+    return place;
+}
+
+/* Where the suffix starts that clang or gcc gives code outlined from a directive, or NULL. */
+static const char *find_outlined(const char *symbol)
+{
+    static const char *const marks[] = {".omp_outlined", "_omp_outlined", "._omp_fn."};
+
+    for (size_t i = 0; i < sizeof(marks) / sizeof(*marks); i++)
+        if (strstr(symbol, marks[i]))
+            return strstr(symbol, marks[i]);
+    return NULL;
+}
+
+char *readable_name(const char *symbol, uint32_t line)
+{
+    struct buffer name = {0};
+    const char *outlined;
+
+    symbol = name_without_file(symbol);
+    outlined = find_outlined(symbol);
+    if (span_starts_with(span_of_string(symbol), OPENMP_KERNEL_PREFIX) &&
+        append_target_region(&name, symbol)) {
+        /* That is all. */
+    } else if (outlined) {
+        append_short_name(&name, span_of(symbol, outlined - symbol));
+        buffer_printf(&name, "%sOpenMP region", name.size ? ", " : "");
+        if (line)
+            buffer_printf(&name, " at line %u", line);
+    } else {
+        /* What follows a dot in a C++ symbol marks a compiler's copy. */
+        append_short_name(&name, span_of(symbol, strcspn(symbol, *symbol == '_' ? "." : "")));
+    }
+    buffer_append_string(&name, name.size ? "" : "?");
+    oom_unless(!name.failed);
+    return (char *)name.data;
+}
+
+void demangle_lines(void)
+{
+    char *line = NULL;
+    size_t size = 0;
+
+    while (getline(&line, &size, stdin) > 0) {
+        char *rest = line, *name = demangle(strsep(&rest, "\n"));
+
+        puts(name);
+        free(name);
+    }
+    free(line);
+}

@@ -1,0 +1,125 @@
+#include "report/model/review.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "report/walk.h"
+
+#define MOST_NAMED 5
+
+/* Some lines, and the files that they are in. */
+struct finding {
+    size_t lines, files;
+    struct buffer names;
+};
+
+static void note(struct finding *finding, const struct model_file *file, size_t lines)
+{
+    if (!lines)
+        return;
+    finding->lines += lines;
+    if (finding->files++ < MOST_NAMED)
+        buffer_printf(&finding->names, "%s%s", finding->names.size ? ", " : "",
+                      path_for_display(file->path));
+}
+
+static const char *names_of(struct finding *finding)
+{
+    if (finding->files > MOST_NAMED)
+        buffer_printf(&finding->names, " and %zu more", finding->files - MOST_NAMED);
+    return buffer_string(&finding->names);
+}
+
+/* A checkout or a copy that was made after the run has only new files, changed or not. */
+static bool is_in_newer_folder(const struct model_file *file)
+{
+    struct buffer folder = {0};
+    struct statx status;
+    bool newer;
+
+    buffer_append(&folder, file->path, file_base_name(file->path) - file->path);
+    newer = statx(AT_FDCWD, buffer_string(&folder), 0, STATX_BTIME, &status) == 0 &&
+            status.stx_mask & STATX_BTIME &&
+            status.stx_btime.tv_sec * NS_PER_SECOND + status.stx_btime.tv_nsec >= file->run_ns;
+    buffer_free(&folder);
+    return newer;
+}
+
+static bool has_changed(const struct model_file *file)
+{
+    struct stat status;
+
+    if (file->lines.count &&
+        file->lines.items[file->lines.count - 1].number > file->text.lines.count)
+        return true;
+    return file->run_ns && stat(file->path, &status) == 0 && modified_ns(&status) > file->run_ns &&
+           !is_in_newer_folder(file);
+}
+
+void review_sources(const struct model *model, struct caveats *caveats)
+{
+    const struct model_file *missing = NULL;
+    struct finding changed = {0};
+    size_t missing_count = 0;
+
+    for (size_t i = 0; i < model->files.count; i++) {
+        const struct model_file *file = &model->files.items[i];
+
+        if (file->text.error && !missing_count++)
+            missing = file;
+        note(&changed, file, !file->text.error && has_changed(file));
+    }
+    if (missing)
+        log_warning("cannot read %zu source file%s, such as %s (%s); if the sources have moved, "
+                    "give --remap FROM=TO",
+                    missing_count, plural(missing_count), missing->path,
+                    strerror(-missing->text.error));
+    if (changed.files)
+        caveats_warn(caveats, "%s changed since the run, so counts may be on the wrong lines",
+                     names_of(&changed));
+    buffer_free(&changed.names);
+}
+
+void review_lines(const struct model *model, struct caveats *caveats)
+{
+    struct finding uncertain = {0}, unmeasured = {0}, no_data = {0};
+
+    for (size_t i = 0; i < model->files.count; i++) {
+        const struct model_file *file = &model->files.items[i];
+        size_t uncertain_lines = 0, unmeasured_lines = 0;
+
+        for (size_t j = 0; j < file->lines.count; j++) {
+            const struct model_line *line = &file->lines.items[j];
+
+            uncertain_lines += line->state == LINE_COUNTED && line->uncertain;
+            unmeasured_lines += line->state == LINE_UNMEASURED;
+        }
+        note(&uncertain, file, uncertain_lines);
+        note(&unmeasured, file, unmeasured_lines);
+        note(&no_data, file, file->no_data);
+    }
+    if (model->changed_since)
+        caveats_add(caveats, CAVEAT_WARNING, "only the lines changed since %s are counted",
+                    model->changed_since);
+    if (uncertain.lines)
+        caveats_add(caveats, CAVEAT_APPROXIMATE,
+                    "%zu line%s of %s (marked ~) may have run more or less often than counted, or "
+                    "never: an optimiser may have changed the code, or only one side is measured",
+                    uncertain.lines, plural(uncertain.lines), names_of(&uncertain));
+    if (unmeasured.lines)
+        caveats_add(caveats, CAVEAT_APPROXIMATE,
+                    "no total includes %zu unmeasured line%s of %s: the compiler's counters cannot "
+                    "tell how often %s ran",
+                    unmeasured.lines, plural(unmeasured.lines), names_of(&unmeasured),
+                    unmeasured.lines == 1 ? "it" : "they");
+    if (no_data.files)
+        caveats_add(caveats, CAVEAT_APPROXIMATE,
+                    "there is no data for %s: the lines of function bodies in C, C++, CUDA and HIP "
+                    "are estimated from the text, and count as never run",
+                    names_of(&no_data));
+    buffer_free(&uncertain.names);
+    buffer_free(&unmeasured.names);
+    buffer_free(&no_data.names);
+}

@@ -1,0 +1,11 @@
+/* What a finished model's reader must know of it, and cannot see in its totals. */
+#pragma once
+
+#include "report/caveats.h"
+#include "report/model/model.h"
+
+/* Warns of sources that cannot be read, or are not what the run counted. */
+void review_sources(const struct model *model, struct caveats *caveats);
+
+/* Adds a caveat for each kind of line that is uncertain, estimated or in no total. */
+void review_lines(const struct model *model, struct caveats *caveats);

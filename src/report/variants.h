@@ -1,7 +1,0 @@
-/* What to do when one function was compiled several times. */
-#pragma once
-
-#include "report/functions.h"
-
-/* Drops hidden and redundant functions, joins the variants of each, and sorts by file and name. */
-void variants_resolve(struct functions *functions);
