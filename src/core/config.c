@@ -11,6 +11,7 @@
 #include "base/buffer.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/setting.h"
 
 static struct config config;
 static struct buffer environment; /* "NAME=value", each with its NUL. */
@@ -32,10 +33,7 @@ const char *config_variable(const char *name)
 
 bool config_flag(const char *name)
 {
-    const char *value = config_variable(name);
-
-    return value && strcmp(value, "0") != 0 && strcasecmp(value, "false") != 0 &&
-           strcasecmp(value, "no") != 0 && strcasecmp(value, "off") != 0;
+    return setting_is_on(config_variable(name));
 }
 
 /* Not strtod(), which follows the program's locale. */
@@ -94,7 +92,6 @@ static void parse(void)
     config.rescue = config_flag("GPUPROF_RESCUE");
     config.run = run_find(config.run.started_ns, config_variable);
     config.divergence = config_flag("GPUPROF_DIVERGENCE");
-    config.stack_may_grow = config_flag("GPUPROF_STACK_MAY_GROW");
     config.instrument = config.divergence || config_flag("GPUPROF_INSTRUMENT");
     if (gethostname(config.host, sizeof(config.host) - 1) < 0)
         snprintf(config.host, sizeof(config.host), "host");

@@ -13,7 +13,7 @@ struct config {
     uint64_t wait_ns;
     uint64_t interval_ns; /* 0 for no snapshots. */
     struct run run;
-    bool instrument, divergence, rescue, stack_may_grow;
+    bool instrument, divergence, rescue;
 };
 
 /*

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-static long add_function(struct call_graph *graph, struct span name)
+long call_graph_add_function(struct call_graph *graph, struct span name)
 {
     long position = array_reserve(&graph->functions, 1) ? set_add(&graph->names, name) : -ENOMEM;
 
@@ -12,10 +12,10 @@ static long add_function(struct call_graph *graph, struct span name)
     return position;
 }
 
-/* The runtimes of CUDA and OpenMP do not recurse into the program. */
+/* These never call the program. OpenMP's __kmpc_ functions do, to run its parallel regions. */
 static bool is_runtime_function(const struct ptx_module *module, struct span name)
 {
-    static const char *const prefixes[] = {"__kmpc_", "omp_", "ompx_", "__nv_", "__cuda", "cuda"};
+    static const char *const prefixes[] = {"omp_", "ompx_", "__nv_", "__cuda", "cuda"};
 
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (span_starts_with(name, prefixes[i]))
@@ -26,7 +26,7 @@ static bool is_runtime_function(const struct ptx_module *module, struct span nam
 static int add_calls(struct call_graph *graph, const struct ptx_module *module,
                      const struct function *function)
 {
-    long caller = add_function(graph, function->name), callee;
+    long caller = call_graph_add_function(graph, function->name), callee;
 
     if (caller < 0)
         return -ENOMEM;
@@ -41,7 +41,7 @@ static int add_calls(struct call_graph *graph, const struct ptx_module *module,
             graph->functions.items[caller].calls_indirectly = true;
             continue;
         }
-        callee = add_function(graph, ptx_callee(module, call));
+        callee = call_graph_add_function(graph, ptx_callee(module, call));
         if (callee < 0 || !array_push(&graph->calls, (struct graph_call){caller, callee}))
             return -ENOMEM;
     }
@@ -157,8 +157,8 @@ static void mark_callers(const struct call_graph *graph, bool *marks)
     }
 }
 
-int call_graph_find_stack_roles(const struct call_graph *graph, bool callers_unknown,
-                                enum stack_role *roles)
+int call_graph_mark_recursive_stacks(const struct call_graph *graph, bool callers_unknown,
+                                     bool *marks)
 {
     size_t count = graph->functions.count;
     bool *with_cycle = calloc(4 * count + 1, sizeof(*with_cycle));
@@ -182,12 +182,8 @@ int call_graph_find_stack_roles(const struct call_graph *graph, bool callers_unk
     }
     call_graph_mark_callees(graph, with_unknown);
 
-    for (size_t i = 0; i < count; i++) {
-        if (with_cycle[i] || (calls_unknown[i] && by_pointer[i]))
-            roles[i] = STACK_RECURSIVE;
-        else
-            roles[i] = may_recurse && with_unknown[i] ? STACK_ONCE : STACK_BOUNDED;
-    }
+    for (size_t i = 0; i < count; i++)
+        marks[i] = with_cycle[i] || (may_recurse && with_unknown[i]);
     free(with_cycle);
     return 0;
 }

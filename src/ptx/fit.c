@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "image/cubin.h"
+
 /* With so few, every GPU can run as many warps as it has room for. */
 #define FULL_OCCUPANCY_REGISTERS 32
 #define MOST_REGISTERS 255
@@ -27,15 +29,15 @@ static struct fit_function *find(const struct fit *fit, struct span name)
     return (size_t)position < fit->functions.count ? &fit->functions.items[position] : NULL;
 }
 
-static int find_stack_roles(struct fit *fit)
+static int find_kept_frames(struct fit *fit)
 {
-    enum stack_role *roles = calloc(fit->functions.count + 1, sizeof(*roles));
-    int error =
-        roles ? call_graph_find_stack_roles(&fit->graph, fit->callers_unknown, roles) : -ENOMEM;
+    bool *marks = calloc(fit->functions.count + 1, sizeof(*marks));
+    int error = marks ? call_graph_mark_recursive_stacks(&fit->graph, fit->callers_unknown, marks)
+                      : -ENOMEM;
 
     for (size_t i = 0; !error && i < fit->functions.count; i++)
-        fit->functions.items[i].stack = roles[i];
-    free(roles);
+        fit->functions.items[i].keeps_frame = marks[i];
+    free(marks);
     return error;
 }
 
@@ -56,7 +58,7 @@ int fit_add_module(struct fit *fit, struct span text, struct fault *fault)
         function->sets_own_registers = source->sets_registers;
     }
     ptx_module_free(&module);
-    return error || fit->stack_may_grow ? error : find_stack_roles(fit);
+    return error || fit->stack_may_grow ? error : find_kept_frames(fit);
 }
 
 void fit_free(struct fit *fit)
@@ -92,10 +94,22 @@ void fit_note(struct fit *fit, struct span name, struct resources used)
         known->frame = used.frame;
 }
 
+static int note_function(const struct cubin_function *function, void *fit)
+{
+    fit_note(fit, span_of_string(function->name),
+             (struct resources){function->registers, function->frame});
+    return 0;
+}
+
+int fit_measure_cubin(struct fit *fit, struct span cubin, struct fault *fault)
+{
+    return cubin_each_function(cubin, note_function, fit, fault);
+}
+
 bool fit_needs_frames(const struct fit *fit)
 {
     for (size_t i = 0; i < fit->functions.count; i++)
-        if (fit->functions.items[i].stack != STACK_BOUNDED)
+        if (fit->functions.items[i].keeps_frame)
             return true;
     return false;
 }
@@ -163,9 +177,7 @@ static bool has_too_many_registers(const struct fit *fit, size_t position)
 
 static bool has_larger_frame(const struct fit_function *function)
 {
-    return function->counted.frame > function->plain.frame &&
-           (function->stack == STACK_RECURSIVE ||
-            (function->stack == STACK_ONCE && function->limit.style < COUNT_BY_THREAD));
+    return function->keeps_frame && function->counted.frame > function->plain.frame;
 }
 
 /* The position of the first function that does not fit, or the number of functions. */

@@ -8,7 +8,7 @@
  * - No frame grows that may share a stack with recursion, so that goes as deep.
  *
  * A function that breaks a rule is held to a number of registers, then gets slower counters, and in
- * the end none. Only one of STACK_ONCE keeps the slowest, though its frame grows by a few words.
+ * the end none.
  */
 #pragma once
 
@@ -42,7 +42,7 @@ struct fit {
         struct resources plain, counted;
         struct function_limit limit;
         bool in_plain, can_be_limited, sets_own_registers;
-        enum stack_role stack;
+        bool keeps_frame; /* It may share a stack with recursion. */
     })
     functions;
     bool measuring_plain, plain_known;
@@ -59,6 +59,9 @@ struct ptx_options fit_options(const struct fit *fit);
 
 /* Zero stands for unknown. Of several figures for one function, the largest counts. */
 void fit_note(struct fit *fit, struct span function, struct resources used);
+
+/* Notes every function of a cubin. */
+int fit_measure_cubin(struct fit *fit, struct span cubin, struct fault *fault);
 
 /* Whether frames must be measured, and not only the registers of kernels. */
 bool fit_needs_frames(const struct fit *fit);

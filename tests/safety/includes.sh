@@ -20,7 +20,7 @@ image base devlib covmap profile
 ptx/parse base
 ptx/count base devlib ptx/parse
 ptx/lines base covmap profile ptx/parse ptx/count
-ptx base devlib profile ptx/parse ptx/count ptx/lines
+ptx base devlib profile image ptx/parse ptx/count ptx/lines
 core $formats
 cuda/instrument $formats core cuda ptx ptx/parse
 cuda $formats core cuda/instrument

@@ -9,15 +9,15 @@
 
 static struct fault fault;
 
-/* A letter for each function of `names`: Bounded, Once or Recursive. */
+/* A letter for each function of `names`: its stack is Bounded, or may be Recursive. */
 static void expect_roles(struct fit fit, const char *text, const char *names, const char *roles)
 {
     char found[16] = "";
 
     ck_assert_msg(!fit_add_module(&fit, span_of_string(text), &fault), "%s", fault.text);
     for (size_t i = 0; names[i]; i++)
-        found[i] =
-            "BOR"[fit.functions.items[set_find(&fit.graph.names, span_of(names + i, 1))].stack];
+        found[i] = "BR"[fit.functions.items[set_find(&fit.graph.names, span_of(names + i, 1))]
+                            .keeps_frame];
     ck_assert_str_eq(found, roles);
     fit_free(&fit);
 }
@@ -43,7 +43,7 @@ START_TEST(a_pointer_recurses_only_through_functions_whose_address_is_taken)
                  HEADER ".func o() { ret; } .func t() { " CALL_POINTER " ret; }"
                         ".func d() { mov.u64 %rd1, t; " CALL_POINTER " ret; }"
                         ".entry k() { call d; ret; } .entry m() { call o; ret; }",
-                 "kdtmo", "OORBB");
+                 "kdtmo", "RRRBB");
 }
 END_TEST
 
@@ -51,8 +51,9 @@ START_TEST(code_out_of_sight_may_recurse)
 {
     expect_roles((struct fit){.relocatable = true, .callers_unknown = true},
                  HEADER ".extern .func x(); .func l() { ret; } .func c() { call x; ret; }"
-                        ".entry k() { ret; }",
-                 "klc", "BOR");
+                        ".extern .func __kmpc_parallel_51(); .entry k() { ret; }"
+                        ".entry p() { call __kmpc_parallel_51; ret; }",
+                 "klcp", "BRRR");
 }
 END_TEST
 

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "base/setting.h"
 #include "cc/clang/job.h"
 #include "cc/clang/ptxas.h"
 #include "image/cubin.h"
@@ -64,20 +65,13 @@ static int compile_source(struct assembly *assembly, struct span unwanted)
                : fit_add_module(&assembly->fit, buffer_span(&assembly->untuned), &assembly->fault);
 }
 
-static int note_function(const struct cubin_function *function, void *fit)
-{
-    fit_note(fit, span_of_string(function->name),
-             (struct resources){function->registers, function->frame});
-    return 0;
-}
-
 static int assemble_and_measure(struct assembly *assembly, const struct buffer *text)
 {
     int error = ptxas_run(assembly->build, &assembly->ptxas, buffer_span(text), &assembly->fault);
 
     return error ? error
-                 : cubin_each_function(buffer_span(&assembly->ptxas.cubin), note_function,
-                                       &assembly->fit, &assembly->fault);
+                 : fit_measure_cubin(&assembly->fit, buffer_span(&assembly->ptxas.cubin),
+                                     &assembly->fault);
 }
 
 /* So that a run can say which functions have no counts. */
@@ -237,10 +231,9 @@ int assemble_fitted(struct build *build, const struct command *plain, enum assem
     struct assembly assembly = {build,   plain,
                                 purpose, compile,
                                 context, .fit = {compile_counted, measure_plain, &assembly}};
-    const char *may_grow = getenv(FIT_STACK_VARIABLE);
     int result = ptxas_find(build, plain, &assembly.ptxas);
 
-    assembly.fit.stack_may_grow = may_grow && !strcmp(may_grow, "1");
+    assembly.fit.stack_may_grow = setting_is_on(getenv(FIT_STACK_VARIABLE));
     assembly.fit.relocatable = assembly.fit.callers_unknown =
         job_has(plain, "-fgpu-rdc") || job_has(plain, "-fopenmp-is-target-device") ||
         job_has(&assembly.ptxas.job, "-c");

@@ -120,7 +120,7 @@ static int measure_linked(struct job *job, struct span image)
 
     return error || !span_starts_with(image, ELFMAG)
                ? error
-               : jit_measure_cubin(image, &job->fit, job->fault);
+               : fit_measure_cubin(&job->fit, image, job->fault);
 }
 
 static bool left_functions_out(const struct fit *fit)
@@ -186,7 +186,7 @@ static int measure_plain(struct fit *fit)
     int error;
 
     if (find_cubin(job, &storage, &cubin))
-        error = jit_measure_cubin(cubin.bytes, fit, job->fault);
+        error = fit_measure_cubin(fit, cubin.bytes, job->fault);
     else if (fit->relocatable)
         error = measure_linked(job, job->loaded->image.bytes);
     else
@@ -203,7 +203,7 @@ static int start_fit(struct job *job)
 
     *fit = (struct fit){compile_counted, measure_plain, job,
                         .relocatable = job->original.inputs.count > 1,
-                        .stack_may_grow = config_get()->stack_may_grow};
+                        .stack_may_grow = config_flag(FIT_STACK_VARIABLE)};
     job->request.options = fit_options(fit);
     if (!fit->relocatable) {
         job->options = job->original.options;

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "image/cubin.h"
 #include "image/fatbin.h"
 #include "image/identify.h"
 
@@ -82,18 +81,6 @@ int jit_link(const struct origin *inputs, struct buffer *cubin, struct fault *fa
         buffer_append(cubin, linked, size);
     cuda.cuLinkDestroy(link);
     return result ? check(result, "link it with counters", log, fault) : buffer_status(cubin);
-}
-
-static int note_function(const struct cubin_function *function, void *fit)
-{
-    fit_note(fit, span_of_string(function->name),
-             (struct resources){function->registers, function->frame});
-    return 0;
-}
-
-int jit_measure_cubin(struct span cubin, struct fit *fit, struct fault *fault)
-{
-    return cubin_each_function(cubin, note_function, fit, fault);
 }
 
 int jit_measure_registers(const void *image, const struct jit_options *options, struct fit *fit,

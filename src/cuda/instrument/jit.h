@@ -9,9 +9,6 @@
 /* Links the inputs into the empty `cubin`. This needs a current context. */
 int jit_link(const struct origin *inputs, struct buffer *cubin, struct fault *fault);
 
-/* Tells `fit` what the functions of a cubin need. */
-int jit_measure_cubin(struct span cubin, struct fit *fit, struct fault *fault);
-
 /*
  * Tells `fit` the registers of each kernel, on the first device. It needs no context, and makes the
  * driver compile PTX now: a lazy load would leave any error for the program's first launch.
