@@ -1,4 +1,4 @@
-EXTRA_DIST += devlib/offload.c src/cc/clang/.tidy-flags
+EXTRA_DIST += devlib/offload.c src/cc/clang/.tidy-flags src/cc/clang/link/.tidy-flags
 
 if HAVE_LLVM
 noinst_PROGRAMS += bin/gpuprof-cc

@@ -9,6 +9,8 @@
 #include "base/log.h"
 #include "cc/ccache.h"
 #include "cc/clang/job.h"
+#include "cc/clang/link/ptxas_hook.h"
+#include "cc/clang/link/refit.h"
 #include "cc/clang/run.h"
 #include "src/cli/option_tables.h"
 
@@ -54,7 +56,8 @@ static int launch(char *const *words)
 
     if (arguments_read(&build.arguments, words))
         return build_fail("cannot read the arguments", strerror(ENOMEM));
-    if (!build.arguments.profiles || job_has(&build.arguments.all, "-###"))
+    if (job_has(&build.arguments.all, "-###") ||
+        (!build.arguments.profiles && !refit_is_needed(&build.arguments.all)))
         return become(words);
     if (!strcmp(file_base_name(words[0]), "ccache"))
         return become_ccache(words);
@@ -81,6 +84,8 @@ static int launch(char *const *words)
 int main(int count, char **words)
 {
     log_start("gpuprof-cc", LOG_LEVEL_WARNING);
+    if (count > 0 && ptxas_hook_is_called(words[0]))
+        return ptxas_hook_run(words);
     if (count > 1 && (!strcmp(words[1], "--help") || !strcmp(words[1], "-h")))
         return fputs(GPUPROF_CC_HELP, stdout) < 0;
     if (count > 1 && !strcmp(words[1], "--version"))

@@ -61,6 +61,23 @@ void loads_note_uninstrumented(const char *name, const char *advice)
     pthread_mutex_unlock(&state->lock);
 }
 
+void loads_note_uncounted(const char *image, const struct set *functions)
+{
+    struct buffer name = {0};
+    size_t others = functions->members.count - 1;
+
+    if (!functions->members.count)
+        return;
+    buffer_printf(&name, "%.200s", set_string(functions, 0));
+    if (others)
+        buffer_printf(&name, " and %zu other function%s", others, plural(others));
+    buffer_printf(&name, " of %s", image);
+    status_skip(buffer_string(&name),
+                "counters would cost stack or registers that the program may need; if its stack "
+                "has room, build or instrument with GPUPROF_STACK_MAY_GROW=1");
+    buffer_free(&name);
+}
+
 void loads_explain_if_empty(const struct state *state)
 {
     if (state->totals || state->explained)

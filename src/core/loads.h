@@ -21,6 +21,9 @@ void loads_note_unsaved(struct state *state);
 /* Code without counters. `advice` follows the name in a sentence: why, and what to do. */
 void loads_note_uninstrumented(const char *name, const char *advice);
 
+/* Functions of an image that were left without counters, so as to fit. There may be none. */
+void loads_note_uncounted(const char *image, const struct set *functions);
+
 /* At exit, with the lock: says why there is no profile, if there is none and nothing has said so.
  */
 void loads_explain_if_empty(const struct state *state);

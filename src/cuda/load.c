@@ -136,21 +136,6 @@ static int examine(struct load *load, struct survey *survey, struct fault *fault
     return error ? error : load_input_survey(&load->input, survey, fault);
 }
 
-static void report_uncounted(const struct load *load, const struct set *functions)
-{
-    struct buffer name = {0};
-    size_t others = functions->members.count - 1;
-
-    buffer_printf(&name, "%.200s", set_string(functions, 0));
-    if (others)
-        buffer_printf(&name, " and %zu other function%s", others, plural(others));
-    buffer_printf(&name, " of %s", buffer_string(&load->input.name));
-    status_skip(buffer_string(&name),
-                "counters would cost stack or registers that the program may need; if its stack "
-                "has room, build or instrument with GPUPROF_STACK_MAY_GROW=1");
-    buffer_free(&name);
-}
-
 /* An image is read only after the driver has accepted it, unless --instrument must change it. */
 static CUresult load(struct load *load)
 {
@@ -170,8 +155,8 @@ static CUresult load(struct load *load)
         watch_exit_after_first_load();
         if (!instrument)
             error = examine(load, &survey, &fault);
-        if (!error && survey.uncounted.members.count)
-            report_uncounted(load, &survey.uncounted);
+        if (!error)
+            loads_note_uncounted(buffer_string(&load->input.name), &survey.uncounted);
         if (!error && survey_has_counters(&survey))
             error = register_module(load, &survey, &fault);
         else if (!error || error == -ECANCELED)

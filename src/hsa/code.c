@@ -115,6 +115,8 @@ void hsa_code_add(hsa_executable_t executable, hsa_loaded_code_object_t loaded)
     error = find_bytes(code, &image.bytes, &fault);
     if (!error)
         error = survey_add(&code->survey, &image, &fault);
+    if (!error)
+        loads_note_uncounted(name, &code->survey.uncounted);
     if (error || !survey_has_counters(&code->survey)) {
         if (error)
             status_skip(name, fault_text(&fault, error));

@@ -1,6 +1,8 @@
 src_libcommon_la_SOURCES += \
 	src/image/amdgpu.c \
 	src/image/amdgpu.h \
+	src/image/amdgpu_needs.c \
+	src/image/amdgpu_needs.h \
 	src/image/cubin.c \
 	src/image/cubin.h \
 	src/image/debug_frame.c \

@@ -15,12 +15,12 @@ static const struct atomic_encoding {
     {"gfx12", 0xfd3fc000, 0xec10c000, 0xec108000},
 };
 
+/* The value is a triple of four fields and the architecture: "amdgcn-amd-amdhsa--gfx90a:xnack-". */
 void amdgpu_identify(struct image *image)
 {
     /* In MessagePack: the key, then one byte or two that give the value's length. */
     static const char key[] = "\xad"
                               "amdhsa.target";
-    static const char prefix[] = TRIPLE_AMDGPU "--";
     const uint8_t *found = memmem(image->bytes.data, image->bytes.size, key, strlen(key));
     struct span rest, value;
     bool is_long;
@@ -31,9 +31,9 @@ void amdgpu_identify(struct image *image)
     is_long = span_uint(rest, 0, 1) == 0xd9;
     if (span_slice(rest, 1 + is_long, span_uint(rest, is_long, 1) & (is_long ? 0xff : 0x1f),
                    &value) &&
-        span_starts_with(value, prefix))
+        value.size && (found = memmem(value.data, value.size, "-gfx", strlen("-gfx"))))
         snprintf(image->architecture, sizeof(image->architecture), "%.*s",
-                 SPAN_FORMAT(span_skip(value, strlen(prefix))));
+                 SPAN_FORMAT(span_skip(value, found + 1 - value.data)));
 }
 
 static int is_sampler(const struct elf_file *file, const struct elf_symbol *symbol, void *context)

@@ -12,6 +12,7 @@
 #define FORMAT_SIZED 4
 enum {
     ATTRIBUTE_FRAME_SIZE = 0x11,
+    ATTRIBUTE_STACK_SIZE = 0x12,
     ATTRIBUTE_REGISTER_BOUND = 0x1b,
     ATTRIBUTE_REGISTER_COUNT = 0x2f,
 };
@@ -53,13 +54,17 @@ static int read_info(const struct reader *reader, const struct elf_section *info
             function.register_bound = span_uint(header, 2, 2);
             function.register_bound_at =
                 info->header.sh_offset + (header.data - info->bytes.data) + 2;
-        } else if ((attribute == ATTRIBUTE_REGISTER_COUNT || attribute == ATTRIBUTE_FRAME_SIZE) &&
+        } else if ((attribute == ATTRIBUTE_REGISTER_COUNT || attribute == ATTRIBUTE_FRAME_SIZE ||
+                    attribute == ATTRIBUTE_STACK_SIZE) &&
                    value.size &&
                    elf_symbol_at(&reader->file, info->header.sh_link, span_uint(value, 0, 4),
                                  &symbol)) {
             function.name = symbol.name;
-            *(attribute == ATTRIBUTE_FRAME_SIZE ? &function.frame : &function.registers) =
-                span_uint(value, 4, 4);
+            if (attribute == ATTRIBUTE_STACK_SIZE)
+                function.has_open_stack = span_uint(value, 4, 4) == UINT32_MAX;
+            else
+                *(attribute == ATTRIBUTE_FRAME_SIZE ? &function.frame : &function.registers) =
+                    span_uint(value, 4, 4);
         }
         if (function.name)
             result = report(reader, function);
@@ -77,16 +82,6 @@ static int note_function(const struct elf_file *file, const struct elf_symbol *s
                    array_push(&reader->functions, *symbol)
                ? 0
                : -ENOMEM;
-}
-
-static int by_address(const void *left, const void *right)
-{
-    const Elf64_Sym *a = &((const struct elf_symbol *)left)->entry,
-                    *b = &((const struct elf_symbol *)right)->entry;
-
-    if (a->st_shndx != b->st_shndx)
-        return a->st_shndx < b->st_shndx ? -1 : 1;
-    return (a->st_value > b->st_value) - (a->st_value < b->st_value);
 }
 
 /*
@@ -112,7 +107,7 @@ static int read_frames(const struct reader *reader, const struct elf_section *re
         start.entry.st_value +=
             has_addend ? span_uint(entry, 16, 8) : span_uint(reader->frames, offset, 8);
         function = bsearch(&start, reader->functions.items, reader->functions.count, sizeof(start),
-                           by_address);
+                           elf_compare_addresses);
         if (function)
             result = report(reader, (struct cubin_function){function->name, .frame = frame});
     }
@@ -133,7 +128,7 @@ int cubin_each_function(struct span cubin,
     }
     if (reader.functions.count)
         qsort(reader.functions.items, reader.functions.count, sizeof(struct elf_symbol),
-              by_address);
+              elf_compare_addresses);
     for (size_t i = 1; !result && i < reader.file.section_count; i++) {
         struct span name;
 

@@ -10,6 +10,7 @@ struct cubin_function {
     unsigned registers, frame;
     unsigned register_bound;  /* Of a kernel: the linker refuses callees that need more. */
     size_t register_bound_at; /* Where in the file its 16 bits are. */
+    bool has_open_stack; /* Of a linked kernel: it may recurse, so its stack has no known size. */
 };
 
 /* A function may be visited several times, each with a part of what is known of it. */

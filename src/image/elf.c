@@ -148,6 +148,16 @@ bool elf_symbol_at(const struct elf_file *file, size_t table, size_t index,
     return symbol->name;
 }
 
+int elf_compare_addresses(const void *left, const void *right)
+{
+    const Elf64_Sym *a = &((const struct elf_symbol *)left)->entry,
+                    *b = &((const struct elf_symbol *)right)->entry;
+
+    if (a->st_shndx != b->st_shndx)
+        return a->st_shndx < b->st_shndx ? -1 : 1;
+    return (a->st_value > b->st_value) - (a->st_value < b->st_value);
+}
+
 bool elf_symbol_bytes(const struct elf_file *file, const struct elf_symbol *symbol,
                       struct span *bytes)
 {

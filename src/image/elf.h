@@ -47,6 +47,9 @@ int elf_each_symbol(const struct elf_file *file,
 bool elf_symbol_at(const struct elf_file *file, size_t table, size_t index,
                    struct elf_symbol *symbol);
 
+/* Orders two struct elf_symbol by section and address, for qsort() and bsearch(). */
+int elf_compare_addresses(const void *left, const void *right);
+
 /* A symbol's initial value. False if the file does not hold it. */
 bool elf_symbol_bytes(const struct elf_file *file, const struct elf_symbol *symbol,
                       struct span *bytes);

@@ -3,9 +3,7 @@
 
 #include "base/fault.h"
 #include "base/span.h"
-
-#define TRIPLE_NVPTX "nvptx64-nvidia-cuda"
-#define TRIPLE_AMDGPU "amdgcn-amd-amdhsa"
+#include "profile/triple.h"
 
 enum image_format {
     IMAGE_ELF,

@@ -29,5 +29,7 @@ src_libcommon_la_SOURCES += \
 	src/profile/sections.h \
 	src/profile/store.c \
 	src/profile/store.h \
+	src/profile/triple.c \
+	src/profile/triple.h \
 	src/profile/unit.c \
 	src/profile/unit.h

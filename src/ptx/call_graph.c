@@ -144,6 +144,19 @@ static void mark_callers_of_cycles(const struct call_graph *graph, bool *endless
     } while (memcmp(endless, next, size) != 0);
 }
 
+int call_graph_has_cycle(const struct call_graph *graph)
+{
+    size_t count = graph->functions.count;
+    bool *endless = calloc(2 * count + 1, sizeof(*endless)), found;
+
+    if (!endless)
+        return -ENOMEM;
+    mark_callers_of_cycles(graph, endless, endless + count);
+    found = memchr(endless, true, count * sizeof(*endless));
+    free(endless);
+    return found;
+}
+
 static void mark_callers(const struct call_graph *graph, bool *marks)
 {
     for (bool changed = true; changed;) {

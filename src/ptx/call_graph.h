@@ -24,6 +24,9 @@ void call_graph_free(struct call_graph *graph);
 /* Takes one flag for each function, and marks all that a marked one may call, directly or not. */
 void call_graph_mark_callees(const struct call_graph *graph, bool *marks);
 
+/* Whether direct calls lead from some function back to itself: 1, 0 or -ENOMEM. */
+int call_graph_has_cycle(const struct call_graph *graph);
+
 /*
  * Marks each function that may lie on one stack with recursion, even if only once. Such a stack has
  * the size that the program set; that of any other is worked out from the frames.

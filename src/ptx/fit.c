@@ -58,7 +58,7 @@ int fit_add_module(struct fit *fit, struct span text, struct fault *fault)
         function->sets_own_registers = source->sets_registers;
     }
     ptx_module_free(&module);
-    return error || fit->stack_may_grow ? error : find_kept_frames(fit);
+    return error ? error : find_kept_frames(fit);
 }
 
 void fit_free(struct fit *fit)
@@ -108,7 +108,7 @@ int fit_measure_cubin(struct fit *fit, struct span cubin, struct fault *fault)
 
 bool fit_needs_frames(const struct fit *fit)
 {
-    for (size_t i = 0; i < fit->functions.count; i++)
+    for (size_t i = 0; !fit->stack_may_grow && i < fit->functions.count; i++)
         if (fit->functions.items[i].keeps_frame)
             return true;
     return false;
@@ -175,9 +175,12 @@ static bool has_too_many_registers(const struct fit *fit, size_t position)
     return has_own_registers(fit, position) && function->counted.registers > ceiling_of(function);
 }
 
-static bool has_larger_frame(const struct fit_function *function)
+static bool has_larger_frame(const struct fit *fit, size_t position)
 {
-    return function->keeps_frame && function->counted.frame > function->plain.frame;
+    const struct fit_function *function = &fit->functions.items[position];
+
+    return !fit->stack_may_grow && function->keeps_frame &&
+           function->counted.frame > function->plain.frame;
 }
 
 /* The position of the first function that does not fit, or the number of functions. */
@@ -186,7 +189,7 @@ static size_t first_misfit(const struct fit *fit)
     size_t position = 0;
 
     while (position < fit->functions.count && !has_too_many_registers(fit, position) &&
-           !has_larger_frame(&fit->functions.items[position]))
+           !has_larger_frame(fit, position))
         position++;
     return position;
 }
@@ -236,7 +239,7 @@ static int tighten(struct fit *fit, bool refused)
             changed = true;
         else
             misfits[i] = refused ? function->limit.registers > 0
-                                 : has_too_many_registers(fit, i) || has_larger_frame(function);
+                                 : has_too_many_registers(fit, i) || has_larger_frame(fit, i);
     }
     changed |= slow_down(fit, misfits, COUNT_BY_THREAD);
 
@@ -253,18 +256,33 @@ static int tighten(struct fit *fit, bool refused)
     return changed;
 }
 
-static int explain_misfit(const struct fit *fit, size_t position, struct fault *fault)
+bool fit_is_met(const struct fit *fit)
 {
-    const struct fit_function *function = &fit->functions.items[position];
-    const char *name = set_string(&fit->graph.names, position);
+    return first_misfit(fit) == fit->functions.count;
+}
 
-    if (has_larger_frame(function))
-        return fault_set(
-            fault, E2BIG,
-            "the stack frame of %.200s would grow from %u to %u bytes; " FIT_STACK_ADVICE, name,
-            function->plain.frame, function->counted.frame);
-    return fault_set(fault, E2BIG, "%.200s would need %u registers in place of %u", name,
-                     function->counted.registers, function->plain.registers);
+void fit_describe_frame(struct fault *fault, const char *function, unsigned plain, unsigned counted)
+{
+    fault_describe(fault,
+                   "the stack frame of %.200s would grow from %u to %u bytes; " FIT_STACK_ADVICE,
+                   function, plain, counted);
+}
+
+void fit_explain(const struct fit *fit, struct fault *fault)
+{
+    size_t position = first_misfit(fit);
+    const struct fit_function *function;
+
+    if (position == fit->functions.count)
+        return;
+    function = &fit->functions.items[position];
+    if (has_larger_frame(fit, position))
+        fit_describe_frame(fault, set_string(&fit->graph.names, position), function->plain.frame,
+                           function->counted.frame);
+    else
+        fault_describe(fault, "%.200s would need %u registers in place of %u",
+                       set_string(&fit->graph.names, position), function->counted.registers,
+                       function->plain.registers);
 }
 
 int fit_run(struct fit *fit, struct fault *fault)
@@ -278,15 +296,15 @@ int fit_run(struct fit *fit, struct fault *fault)
 
         if (result && result != -ENOEXEC)
             return result;
-        if (!result && !fit->plain_known && first_misfit(fit) < fit->functions.count)
+        if (!result && !fit->plain_known && !fit_is_met(fit))
             error = measure_plain(fit);
-        if (error || (!result && first_misfit(fit) == fit->functions.count))
+        if (error || (!result && fit_is_met(fit)))
             break;
         changed = tighten(fit, result);
+        if (!changed && !result)
+            fit_explain(fit, fault);
         if (changed <= 0)
-            error = changed  ? changed
-                    : result ? result
-                             : explain_misfit(fit, first_misfit(fit), fault);
+            error = changed ? changed : result ? result : -E2BIG;
     }
     return error;
 }

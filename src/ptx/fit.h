@@ -18,6 +18,10 @@
 /* What sets `stack_may_grow`, and how a message of a loss ends. */
 #define FIT_STACK_VARIABLE "GPUPROF_STACK_MAY_GROW"
 #define FIT_STACK_ADVICE "if its stack has room, set " FIT_STACK_VARIABLE "=1"
+/* Takes the source and the function. */
+#define FIT_LOSS_FORMAT                                                                            \
+    "%s: %s and what is inlined into it get no counters, which would cost it stack or registers "  \
+    "that the program may need; " FIT_STACK_ADVICE
 
 struct resources {
     unsigned registers, frame; /* For one thread; the frame in bytes. */
@@ -54,6 +58,14 @@ int fit_add_module(struct fit *fit, struct span text, struct fault *fault);
 /* Compiles until the code fits. -E2BIG if it does not even without counters in those functions. */
 int fit_run(struct fit *fit, struct fault *fault);
 void fit_free(struct fit *fit);
+
+/* Whether the latest compile is known to keep the rules, as they are set now. */
+bool fit_is_met(const struct fit *fit);
+
+/* If it does not, these say why in words that follow "with counters". */
+void fit_explain(const struct fit *fit, struct fault *fault);
+void fit_describe_frame(struct fault *fault, const char *function, unsigned plain,
+                        unsigned counted);
 
 struct ptx_options fit_options(const struct fit *fit);
 

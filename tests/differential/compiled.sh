@@ -8,21 +8,8 @@ for subject in $subjects; do
 done
 use_standin
 
-# registers LOG KERNEL, and frame LOG FUNCTION: from what ptxas -v said.
-registers() {
-    awk -v name="'$2'" '$7 == name { found = 1 } found && $4 == "Used" { print $5; exit }' "$1"
-}
-
-frame() {
-    awk -v name="$2" 'found { print $1; exit } $4 == "Function" && $7 == name { found = 1 }' "$1"
-}
-
 assemble() {
     "$cuda/bin/ptxas" -v -arch="$architectures" "$cache/differential-$1/$2.ptx" -o /dev/null 2>"$2.log"
-}
-
-expect_at_most() {
-    [ "$1" -le "$2" ] || fail "$3 is $1, which is more than $2"
 }
 
 step "a kernel of 32 registers stays so, and a recursive function keeps its frame"
@@ -85,20 +72,6 @@ for lto in lto thinlto; do
     expect_barriers $lto.ll
 done
 
-step "an AMD kernel keeps its waves, though clang alone would not keep them"
-# expect_waves N COMPILER...
-expect_waves() {
-    waves=$1
-    shift
-    "$@" -x hip --offload-arch=gfx900 -nogpuinc -nogpulib -O2 -w --cuda-device-only --no-gpu-bundle-output \
-        -S "$top/tests/programs/hip/crowded.hip" -o crowded.s
-    expect_line crowded.s "^; Occupancy: $waves\$"
-}
-expect_waves 9 "$clang"
-expect_waves 8 "$clang" -fprofile-generate -fprofile-update=atomic
-expect_waves 9 gpuprof-cc "$clang" -fprofile-generate
-expect_waves 9 gpuprof-cc "$clang" $coverage
-
 step "a function whose frame cannot be kept goes without counters, and the rest count exactly"
 need counts-flow-22-ir-O3 counts-flow-22-frontend-O3
 for mode in ir frontend; do
@@ -133,7 +106,7 @@ expect_at_most "$(frame load.log walk)" "$(frame plain.log walk)" "the frame"
 step "or lets them grow, if asked"
 profiled 0 GPUPROF_INSTRUMENT=1 GPUPROF_STACK_MAY_GROW=1 "$cache/differential-stack/nvcc" 3
 expect_silence
-expect_equal "$(line_count stack.cu 10)" 128 "the calls of walk()"
+expect_equal "$(line_count stack.cu 14)" 128 "the calls of walk()"
 
 step "--instrument keeps the ptxas options of a fat binary"
 load uncached

@@ -2,7 +2,7 @@
 # Each program ends and prints in every mode as it does plain, and keeps its blocks and its stack.
 # shellcheck source=tests/lib/differential.sh
 . "${0%/*}/../lib/differential.sh"
-for subject in $subjects; do
+for subject in $subjects $linked_subjects; do
     need "differential-$subject"
 done
 use_gpu
@@ -20,7 +20,7 @@ expect_counted() {
         fail "$1 has no counts"
 }
 
-for subject in $subjects; do
+for subject in $subjects $linked_subjects; do
     built=$cache/differential-$subject
     step "$subject, from clang"
     run 0 "$built/plain"
@@ -33,11 +33,11 @@ for subject in $subjects; do
             run 0 gpuprof-exec -o "$mode" "$built/$mode"
             expect_counted "$mode"
         fi
-        expect_silence
+        [ "$subject" = leaf ] || expect_silence # Its functions lose their counters.
         expect_as_plain
     done
 
-    [ "$subject" != bounds ] || continue # --instrument leaves relocatable code alone.
+    [ -e "$built/nvcc" ] || continue
     step "$subject, from nvcc"
     run 0 "$built/nvcc"
     mv "$out" plain.out

@@ -7,7 +7,10 @@
 
 differential=$programs/differential
 subjects='barrier bounds fused grid stack uncached'
+# Only a GPU has more to tell of these, whose code is decided at the link.
+linked_subjects='grid-lto stack-lto leaf'
 clang_modes='frontend ir use'
+relocatable='-fgpu-rdc --offload-new-driver -gline-tables-only'
 
 # Each program is trained on the stand-in, with the argument 3.
 train() {
@@ -16,27 +19,32 @@ train() {
     rm -r "$1.run"
 }
 
-# differential-SUBJECT: the programs plain, frontend, ir and use from clang, and nvcc from nvcc.
-# MODE.messages has what gpuprof-cc said, and MODE.ptx the code of the last source file.
+# differential-SUBJECT[-lto]: the programs plain, frontend, ir and use from clang, and nvcc from nvcc.
+# MODE.messages has what gpuprof-cc said. Relocatable code has no MODE.ptx, and no nvcc.
 build_differential() {
     source=$differential/$1.cu
     flags='' nvcc_flags='' callee=''
     case $1 in
-    bounds) flags='-O2 -fgpu-rdc --offload-new-driver -gline-tables-only' callee=callee.o ;;
+    bounds | leaf) flags="-O2 $relocatable" callee=callee.o ;;
     fused) flags=-ffp-contract=off nvcc_flags=-fmad=false ;;
     uncached) flags='-Xcuda-ptxas -dlcm=cg' nvcc_flags='-Xptxas -dlcm=cg' ;;
     esac
+    [ $# = 1 ] || flags="$relocatable -foffload-lto"
     for mode in plain $clang_modes; do
         set -- -O3 $flags $(only_for device $mode)
         [ $mode != use ] || set -- "$@" -Xarch_device -fprofile-use=ir.profdata
-        [ -z "$callee" ] || cuda_cc 22 "$@" -DCALLEE -c "$source" -o $callee
-        cuda_cc 22 "$@" "$source" $callee $cudart -s -o $mode
-        cuda_cc 22 "$@" ${callee:+-DCALLEE} -w --cuda-device-only -S "$source" -o $mode.ptx 2>$mode.messages
+        [ -z "$callee" ] || cuda_cc 22 "$@" -DCALLEE -c "$differential/bounds.cu" -o $callee 2>$mode.messages
+        cuda_cc 22 "$@" "$source" $callee $cudart -s -o $mode 2>>$mode.messages
+        is_relocatable || cuda_cc 22 "$@" -w --cuda-device-only -S "$source" -o $mode.ptx
         [ $mode != ir ] || train ir
     done
     train frontend
     rm -f $callee
-    [ -n "$callee" ] || with_nvcc -arch="$architectures" -lineinfo $nvcc_flags "$source" -o nvcc
+    is_relocatable || with_nvcc -arch="$architectures" -lineinfo $nvcc_flags "$source" -o nvcc
+}
+
+is_relocatable() {
+    [ "${flags#*-fgpu-rdc}" != "$flags" ]
 }
 
 build_wide() {
@@ -46,4 +54,17 @@ build_wide() {
 # Under --instrument, even the slowest counters would cost nvcc's walk() 8 bytes of stack.
 expect_messages_of() {
     if [ "$1" = stack ]; then expect_message "skipped walk of .*stack"; else expect_silence; fi
+}
+
+# registers LOG KERNEL, and frame LOG FUNCTION: from what ptxas -v said.
+registers() {
+    awk -v name="'$2'" '$7 == name { found = 1 } found && $4 == "Used" { print $5; exit }' "$1"
+}
+
+frame() {
+    awk -v name="$2" 'found { print $1; exit } $4 == "Function" && $7 ~ "^" name "(_[$]_.*)?$" { found = 1 }' "$1"
+}
+
+expect_at_most() {
+    [ "$1" -le "$2" ] || fail "$3 is $1, which is more than $2"
 }

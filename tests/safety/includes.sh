@@ -27,12 +27,13 @@ cuda $formats core cuda/instrument
 hsa $formats core
 omphost $formats core
 preload base core cuda cuda/instrument hsa omphost
-cc/clang $formats ptx ptx/parse
-cc base cc/clang
 report $formats report/format report/input report/model
 report/format $formats report report/input report/model
 report/input $formats ptx report report/format report/model
 report/model $formats report
+cc/clang/link $formats ptx cc/clang
+cc/clang $formats ptx ptx/parse cc/clang/link
+cc base cc/clang cc/clang/link
 supervise $formats
 cli $formats report report/format report/input supervise
 END

@@ -29,7 +29,6 @@ START_TEST(recursion_binds_its_callers_and_callees_alone)
                               ".entry k() { call a; ret; } .entry m() { call o; ret; }";
 
     expect_roles((struct fit){0}, text, "kablmo", "RRRRBB");
-    expect_roles((struct fit){.stack_may_grow = true}, text, "kablmo", "BBBBBB");
 }
 END_TEST
 

@@ -1,8 +1,7 @@
 bin_gpuprof_cc_SOURCES += \
 	src/cc/clang/amd.c \
 	src/cc/clang/amd.h \
-	src/cc/clang/amd_occupancy.c \
-	src/cc/clang/amd_occupancy.h \
+	src/cc/clang/amd_symbols.h \
 	src/cc/clang/arguments.c \
 	src/cc/clang/arguments.h \
 	src/cc/clang/assemble.c \
@@ -33,9 +32,14 @@ bin_gpuprof_cc_SOURCES += \
 	src/cc/clang/profile_use.h \
 	src/cc/clang/ptxas.c \
 	src/cc/clang/ptxas.h \
+	src/cc/clang/register_bounds.c \
+	src/cc/clang/register_bounds.h \
 	src/cc/clang/run.c \
-	src/cc/clang/run.h
+	src/cc/clang/run.h \
+	src/cc/clang/twin.c \
+	src/cc/clang/twin.h
 
+include src/cc/clang/link/Makefile.am
 include src/cc/clang/openmp.am
 
 # The assembler includes this text, unseen by the compiler's list of dependencies.

@@ -4,10 +4,11 @@
 #include <inttypes.h>
 
 #include "base/hash.h"
-#include "cc/clang/amd_occupancy.h"
+#include "cc/clang/amd_symbols.h"
 #include "cc/clang/devlib.h"
 #include "cc/clang/edit.h"
 #include "cc/clang/job.h"
+#include "cc/clang/link/refit.h"
 #include "cc/clang/openmp.h"
 #include "image/survey.h"
 
@@ -21,10 +22,10 @@
 static const struct {
     const char *old, *new;
 } prefixes[] = {
-    {LLVM_COUNTERS_PREFIX, "__gpuprofc_"},
-    {LLVM_RECORD_PREFIX, "__gpuprofd_"},
-    {LLVM_BITMAP_PREFIX, "__gpuprofb_"},
-    {LLVM_UNIFORM_PREFIX, "__gpuprofu_"},
+    {LLVM_COUNTERS_PREFIX, AMD_COUNTERS_PREFIX},
+    {LLVM_RECORD_PREFIX, AMD_RECORD_PREFIX},
+    {LLVM_BITMAP_PREFIX, AMD_BITMAP_PREFIX},
+    {LLVM_UNIFORM_PREFIX, AMD_UNIFORM_PREFIX},
 };
 
 struct repair {
@@ -83,6 +84,25 @@ static void rename_counters(struct repair *repair, LLVMValueRef global, const ch
     buffer_free(&group);
 }
 
+/*
+ * A record may point to its function, for value profiles. That would keep a copy of every function
+ * that is inlined, and make it a possible target of calls through pointers.
+ */
+static void forget_function(LLVMValueRef record)
+{
+    LLVMValueRef old = llvm.LLVMGetInitializer(record), fields[16];
+    unsigned count = 0;
+
+    for (; old && count < COUNT_OF(fields) &&
+           (fields[count] = llvm.LLVMGetAggregateElement(old, count));
+         count++)
+        if (llvm.LLVMIsAFunction(fields[count]) || llvm.LLVMIsAGlobalAlias(fields[count]))
+            fields[count] = llvm.LLVMConstNull(llvm.LLVMTypeOf(fields[count]));
+    if (count && count < COUNT_OF(fields))
+        llvm.LLVMSetInitializer(record,
+                                llvm.LLVMConstNamedStruct(llvm.LLVMTypeOf(old), fields, count));
+}
+
 static void repair_global(struct repair *repair, LLVMValueRef global)
 {
     struct span name = llvm_name(global);
@@ -98,12 +118,14 @@ static void repair_global(struct repair *repair, LLVMValueRef global)
     /* The assembler, which -save-temps runs, cannot be told to keep a private symbol. */
     if (span_starts_with(name, "__llvm_coverage_mapping"))
         llvm.LLVMSetLinkage(global, LLVMInternalLinkage);
-    if (span_starts_with(name, LLVM_RECORD_PREFIX))
+    if (span_starts_with(name, LLVM_RECORD_PREFIX)) {
+        forget_function(global);
         repair->raw_version =
             llvm.LLVMABISizeOfType(llvm.LLVMGetModuleDataLayout(repair->module),
                                    llvm.LLVMGlobalGetValueType(global)) == VERSION_11_RECORD_SIZE
                 ? 11
                 : 10;
+    }
     for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
         if (span_starts_with(name, prefixes[i].old)) {
             rename_counters(repair, global, prefixes[i].new,
@@ -169,32 +191,33 @@ static int repair_module(LLVMModuleRef module, const struct edit_input *input)
         repair_global(&repair, global);
     if (repair.raw_version)
         define_table(&repair);
-    amd_occupancy_keep(module, input->context);
     error = buffer_status(&repair.name);
     buffer_free(&repair.name);
-    return error;
+    return error ? error : llvm_run_passes(module, "globaldce", input->fault);
 }
 
 int amd_instrument(struct build *build, struct command *job, const struct command *flags)
 {
-    struct buffer plain = {0};
-    struct command first = {0};
+    struct command plain = {0}, first = {0};
     int status;
 
-    amd_occupancy_measure(build, job, &plain);
+    job_append(&plain, job);
     status = openmp_run_front_end(build, job, flags);
     job_append(&first, job);
     if (!status)
         status = devlib_add(build, &first, flags);
     if (!status && edit_is_possible(job)) {
         command_add(job, "-disable-llvm-passes");
-        status = edit_between(build, &first, repair_module, &plain, job);
+        /* Two increments merged into one with a choice of address could not be taken out. */
+        command_add_all(&first, "-mllvm", "-sink-common-insts=false", NULL);
+        status = edit_between(build, &first, repair_module, NULL, job);
         if (!status)
-            status = build_run(build, job, NULL);
+            status = refit_compile(build, job, &plain, TWIN_WITHOUT_COUNTERS);
     } else if (!status) {
+        build_note_plain_front_end(build, &plain);
         status = build_run(build, &first, NULL);
     }
     command_free(&first);
-    buffer_free(&plain);
+    command_free(&plain);
     return status;
 }

@@ -9,7 +9,8 @@
 #include "base/setting.h"
 #include "cc/clang/job.h"
 #include "cc/clang/ptxas.h"
-#include "image/cubin.h"
+#include "cc/clang/register_bounds.h"
+#include "cc/clang/twin.h"
 #include "ptx/fit.h"
 #include "ptx/rewrite.h"
 #include "ptx/tune.h"
@@ -25,6 +26,7 @@ struct assembly {
     struct fit fit;
     struct buffer untuned, tuned, plain_text;
     struct buffer plain_bounds; /* The cubin without counters, for its kernels' register bounds. */
+    struct buffer roomy;        /* A cubin for programs that do not recurse, or nothing. */
     struct fault fault;
 };
 
@@ -115,7 +117,7 @@ static int measure_plain(struct fit *fit)
 {
     struct assembly *assembly = fit->context;
     struct ptxas counted = assembly->ptxas;
-    int result = build_plain_ptx(assembly->build, assembly->plain, &assembly->plain_text);
+    int result = build_plain_output(assembly->build, assembly->plain, &assembly->plain_text);
 
     assembly->ptxas.cubin = assembly->ptxas.messages = (struct buffer){0};
     if (!result)
@@ -126,41 +128,11 @@ static int measure_plain(struct fit *fit)
     return result;
 }
 
-struct bound_search {
-    const char *kernel;
-    unsigned bound;
-};
-
-static int find_bound(const struct cubin_function *function, void *context)
+static int restore_bounds(struct assembly *assembly)
 {
-    struct bound_search *search = context;
-
-    if (!function->register_bound || strcmp(function->name, search->kernel) != 0)
-        return 0;
-    search->bound = function->register_bound;
-    return 1;
-}
-
-/*
- * The linker refuses a callee with more registers than its kernel's bound. Our limit on a kernel
- * must not become such a bound, and a callee may have grown as far as its occupancy allows.
- */
-static int restore_bound(const struct cubin_function *function, void *context)
-{
-    struct assembly *assembly = context;
-    struct bound_search plain = {function->name, function->register_bound};
-    uint16_t bound;
-
-    if (!function->register_bound)
-        return 0;
-    if (ptx_limit_of((struct ptx_options[]){fit_options(&assembly->fit)},
-                     span_of_string(function->name))
-            .registers)
-        cubin_each_function(buffer_span(&assembly->plain_bounds), find_bound, &plain,
-                            &assembly->fault);
-    bound = fit_register_ceiling(plain.bound);
-    memcpy(assembly->ptxas.cubin.data + function->register_bound_at, &bound, sizeof(bound));
-    return 0;
+    return register_bounds_restore(&assembly->ptxas.cubin, &assembly->fit,
+                                   (struct span[]){buffer_span(&assembly->plain_bounds)}, 1,
+                                   &assembly->fault);
 }
 
 static struct function_limit style_alone(struct span function, const void *options)
@@ -172,8 +144,7 @@ static struct function_limit style_alone(struct span function, const void *optio
 static int prepare_for_link(struct assembly *assembly)
 {
     struct ptx_options options = fit_options(&assembly->fit);
-    int result = cubin_each_function(buffer_span(&assembly->ptxas.cubin), restore_bound, assembly,
-                                     &assembly->fault);
+    int result = restore_bounds(assembly);
 
     return result || !assembly->fit.plain_known
                ? result
@@ -187,7 +158,7 @@ static int fall_back_on_plain(struct assembly *assembly)
     struct ptx_module module = {0};
     int result = assembly->plain_text.size
                      ? 0
-                     : build_plain_ptx(assembly->build, assembly->plain, &assembly->plain_text);
+                     : build_plain_output(assembly->build, assembly->plain, &assembly->plain_text);
 
     if (!result)
         result = ptx_parse(&module, buffer_span(&assembly->plain_text), &assembly->fault);
@@ -199,7 +170,7 @@ static int fall_back_on_plain(struct assembly *assembly)
     if (!result)
         result = ptxas_run(assembly->build, &assembly->ptxas, buffer_span(&assembly->tuned),
                            &assembly->fault);
-    if (!result)
+    if (!result && !assembly->roomy.size)
         log_warning("%s: its device code %s %s", source_name(assembly),
                     counting ? "gets no counters, since with them"
                              : "is built without the profile, since with it",
@@ -207,22 +178,75 @@ static int fall_back_on_plain(struct assembly *assembly)
     return result;
 }
 
-static int fit_or_fall_back(struct assembly *assembly)
+static bool has_uncounted(const struct fit *fit)
+{
+    for (size_t i = 0; i < fit->functions.count; i++)
+        if (is_uncounted(fit, i))
+            return true;
+    return false;
+}
+
+/* Clang's own linker gets the cubin as it is, and so its twin too. */
+static bool is_packaged(const struct assembly *assembly)
+{
+    const struct listing *listing = &assembly->build->listing;
+    const char *cubin = buffer_string(&assembly->ptxas.output);
+
+    for (size_t i = 0; *cubin && i < listing->jobs.count; i++) {
+        const struct command *job = &listing->jobs.items[i];
+
+        for (size_t j = 0; j < job->words.count; j++)
+            if (!strncmp(job->words.items[j], "--image=file=", strlen("--image=file=")) &&
+                strstr(job->words.items[j], cubin))
+                return true;
+    }
+    return false;
+}
+
+/*
+ * Only the link can tell whether another file recurses. If the frames would be too large for that,
+ * the cubin that fits in all else is kept in `roomy`.
+ */
+static int fit_in_stages(struct assembly *assembly)
 {
     struct fit *fit = &assembly->fit;
     int result;
 
+    if (fit->stack_may_grow || !is_packaged(assembly) || call_graph_has_cycle(&fit->graph))
+        return fit_run(fit, &assembly->fault);
+    fit->stack_may_grow = true;
+    result = fit_run(fit, &assembly->fault);
+    fit->stack_may_grow = false;
+    if (result || fit_is_met(fit))
+        return result;
+    if (!has_uncounted(fit) && !(result = restore_bounds(assembly)))
+        buffer_append_span(&assembly->roomy, buffer_span(&assembly->ptxas.cubin));
+    return result ? result : fit_run(fit, &assembly->fault);
+}
+
+static int fit_or_fall_back(struct assembly *assembly)
+{
+    struct fit *fit = &assembly->fit;
+    bool lost;
+    int result;
+
     if (is_left_untuned(assembly))
         return compile_counted(fit);
-    result = fit_run(fit, &assembly->fault);
-    if (result == -E2BIG || result == -ENOEXEC)
-        return fall_back_on_plain(assembly);
-    for (size_t i = 0; !result && i < fit->functions.count; i++)
-        if (is_uncounted(fit, i))
-            log_warning("%s: %s and what is inlined into it get no counters, which would cost it "
-                        "stack or registers that the program may need; " FIT_STACK_ADVICE,
-                        source_name(assembly), set_string(&fit->graph.names, i));
-    return result || !fit->relocatable ? result : prepare_for_link(assembly);
+    result = fit_in_stages(assembly);
+    lost = result || has_uncounted(fit);
+    if (result == -E2BIG || result == -ENOEXEC) {
+        result = fall_back_on_plain(assembly);
+    } else if (!result) {
+        for (size_t i = 0; !assembly->roomy.size && i < fit->functions.count; i++)
+            if (is_uncounted(fit, i))
+                log_warning(FIT_LOSS_FORMAT, source_name(assembly),
+                            set_string(&fit->graph.names, i));
+        result = fit->relocatable ? prepare_for_link(assembly) : 0;
+    }
+    if (!result && lost && assembly->roomy.size)
+        twin_append(&assembly->ptxas.cubin, TWIN_WITH_LARGER_FRAMES, assembly->plain,
+                    buffer_span(&assembly->roomy));
+    return result ? result : buffer_status(&assembly->ptxas.cubin);
 }
 
 int assemble_fitted(struct build *build, const struct command *plain, enum assemble_purpose purpose,
@@ -255,5 +279,6 @@ int assemble_fitted(struct build *build, const struct command *plain, enum assem
     buffer_free(&assembly.tuned);
     buffer_free(&assembly.plain_text);
     buffer_free(&assembly.plain_bounds);
+    buffer_free(&assembly.roomy);
     return result;
 }

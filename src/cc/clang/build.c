@@ -88,18 +88,23 @@ int build_try(struct build *build, const struct command *job, struct buffer *err
     return run_at_any_length(build, job, NULL, err);
 }
 
-int build_report_failure(struct build *build, const struct command *job, int status,
-                         const struct buffer *err)
+void build_remove_output(const struct command *job)
 {
     const char *output = job_output(job);
     struct stat file;
 
+    if (output && lstat(output, &file) == 0 && S_ISREG(file.st_mode))
+        unlink(output);
+}
+
+int build_report_failure(struct build *build, const struct command *job, int status,
+                         const struct buffer *err)
+{
     if (status < 0)
         return cannot_start(job->words.items[0], status);
     if (err)
         file_write_all(STDERR_FILENO, buffer_span(err));
-    if (output && lstat(output, &file) == 0 && S_ISREG(file.st_mode))
-        unlink(output);
+    build_remove_output(job);
     if (!job_is_compiler(job) || status != 1)
         fprintf(stderr,
                 "%s: error: %s command failed with exit code %d (use -v to see invocation)\n",
@@ -135,9 +140,9 @@ void build_note_plain_front_end(struct build *build, const struct command *job)
     job_append(&build->plain_front_end, job);
 }
 
-int build_plain_ptx(struct build *build, const struct command *job, struct buffer *text)
+int build_plain_output(struct build *build, const struct command *job, struct buffer *text)
 {
-    const char *ptx = build_temporary(build, ".ptx"), *bitcode = NULL;
+    const char *path = build_temporary(build, ".plain"), *bitcode = NULL;
     struct command front_end = {0}, back_end = {0};
     int status = 0;
 
@@ -149,10 +154,10 @@ int build_plain_ptx(struct build *build, const struct command *job, struct buffe
         status = run_aside(build, &front_end, bitcode);
     }
     if (!status)
-        status = run_aside(build, &back_end, ptx);
+        status = run_aside(build, &back_end, path);
     command_free(&back_end);
-    if (!status && (status = file_read(ptx, text)))
-        return build_fail(ptx, strerror(-status));
+    if (!status && (status = file_read(path, text)))
+        return build_fail(path, strerror(-status));
     return status;
 }
 
@@ -183,6 +188,8 @@ static int ask_driver(struct build *build, const struct command *query, struct l
         status = cannot_start(query->words.items[0], status);
     else if (listing_parse(listing, buffer_string(&text), build->arguments.verbose))
         status = build_fail("cannot read the compiler's jobs", strerror(ENOMEM));
+    else if (!listing->clang_major && !build->arguments.profiles)
+        status = 0; /* A link by another compiler, which has no jobs for us. */
     else if (!listing->clang_major && query->words.count > 2)
         status = ask_identity(build, listing);
     else if (check_compiler(query->words.items[0], listing))

@@ -34,14 +34,17 @@ int build_try(struct build *build, const struct command *job, struct buffer *err
 int build_report_failure(struct build *build, const struct command *job, int status,
                          const struct buffer *err);
 
+/* As the driver does for a job that has failed. */
+void build_remove_output(const struct command *job);
+
 /* Lists the jobs of the same build with -c in place of -S. */
 int build_plan_objects(struct build *build, struct listing *listing);
 
 /* Under -save-temps: keeps the job that makes the next one's bitcode, before it gets any flags. */
 void build_note_plain_front_end(struct build *build, const struct command *job);
 
-/* Runs a device's compiler job that has no profile flags, and appends its PTX to `text`. */
-int build_plain_ptx(struct build *build, const struct command *job, struct buffer *text);
+/* Runs a device's compiler job that has no profile flags, and appends what it writes to `text`. */
+int build_plain_output(struct build *build, const struct command *job, struct buffer *text);
 
 /* A new name in the build's folder. Ends the program if memory ran out. */
 const char *build_temporary(struct build *build, const char *suffix);

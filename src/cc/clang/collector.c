@@ -2,6 +2,8 @@
 
 #include "cc/clang/edit.h"
 #include "cc/clang/job.h"
+#include "cc/clang/link/refit.h"
+#include "profile/triple.h"
 
 #define REGISTER_PREFIX "__llvm_profile_offload_register_"
 /* The driver names this with -u, to pull the collector out of its archive. */
@@ -15,8 +17,8 @@ bool collector_in_job(const struct build *build, const struct command *job)
         return false;
     if (!job_is_compiler(job))
         return job_has(job, ANCHOR);
-    return device && !strncmp(device, "amdgcn", strlen("amdgcn")) &&
-           job_joined_value(job, "-fprofile-instrument=") && edit_is_possible(job);
+    return device && triple_is_amd(device) && job_joined_value(job, "-fprofile-instrument=") &&
+           edit_is_possible(job);
 }
 
 /* The host's stand-in for a profile variable on the device. */
@@ -86,7 +88,7 @@ int collector_run_without(struct build *build, struct command *job)
     if (!job_is_compiler(job)) {
         /* The archive stays, for objects that were compiled without us. */
         job_replace(job, ANCHOR, "__llvm_profile_runtime");
-        return build_run(build, job, NULL);
+        return refit_is_link(job) ? refit_run(build, job) : build_run(build, job, NULL);
     }
     job_append(&first, job);
     command_add(&first, "-disable-llvm-passes");

@@ -2,6 +2,9 @@
 
 #include <stdlib.h>
 
+#include "base/file.h"
+#include "profile/triple.h"
+
 /* 0, which is the program's place, if absent. */
 static size_t find_last(const struct command *job, const char *word)
 {
@@ -38,6 +41,11 @@ bool job_is_compiler(const struct command *job)
     return job->words.count > 1 && !strcmp(job->words.items[1], "-cc1");
 }
 
+bool job_is_linker_wrapper(const struct command *job)
+{
+    return job->words.count && strstr(file_base_name(job->words.items[0]), "clang-linker-wrapper");
+}
+
 const char *job_action(const struct command *job)
 {
     static const char *const actions[] = {"-emit-obj", "-emit-llvm-bc", "-emit-llvm", "-S"};
@@ -58,9 +66,17 @@ const char *job_device_triple(const struct command *job)
     const char *triple = job_is_compiler(job) ? job_value(job, "-triple") : NULL;
 
     if (triple && (job_has(job, "-fcuda-is-device") || job_has(job, "-fopenmp-is-target-device") ||
-                   !strncmp(triple, "nvptx", 5) || !strncmp(triple, "amdgcn", 6)))
+                   triple_is_nvidia(triple) || triple_is_amd(triple)))
         return triple;
     return NULL;
+}
+
+/* The driver always writes the input as "-x LANGUAGE FILE". */
+const char *job_input(const struct command *job)
+{
+    size_t at = find_last(job, "-x");
+
+    return at && at + 2 < job->words.count ? job->words.items[at + 2] : NULL;
 }
 
 const char *job_output(const struct command *job)
@@ -77,7 +93,7 @@ void job_append(struct command *to, const struct command *from)
         command_add(to, from->words.items[i]);
 }
 
-static void set_word(struct command *job, size_t at, const char *word)
+void job_set_word(struct command *job, size_t at, const char *word)
 {
     char *copy = strdup(word);
 
@@ -93,13 +109,13 @@ void job_replace(struct command *job, const char *word, const char *replacement)
     size_t at = find_last(job, word);
 
     if (at)
-        set_word(job, at, replacement);
+        job_set_word(job, at, replacement);
 }
 
 void job_set_value(struct command *job, const char *option, const char *value)
 {
     if (job_value(job, option))
-        set_word(job, find_last(job, option) + 1, value);
+        job_set_word(job, find_last(job, option) + 1, value);
     else
         command_add_all(job, option, value, NULL);
 }
@@ -126,14 +142,13 @@ void job_remove(struct command *job, const char *prefix, size_t values)
     }
 }
 
-/* The driver always writes the input as "-x LANGUAGE FILE". */
 void job_read_bitcode(struct command *job, const char *path)
 {
     size_t at = find_last(job, "-x");
 
-    if (at && at + 2 < job->words.count) {
-        set_word(job, at + 1, "ir");
-        set_word(job, at + 2, path);
+    if (job_input(job)) {
+        job_set_word(job, at + 1, "ir");
+        job_set_word(job, at + 2, path);
     }
     job_remove(job, "-mlink-builtin-bitcode", 1);
     job_remove(job, "-mlink-bitcode-file", 1);

@@ -12,15 +12,19 @@ const char *job_value(const struct command *job, const char *option);
 const char *job_joined_value(const struct command *job, const char *prefix);
 
 bool job_is_compiler(const struct command *job);
+bool job_is_linker_wrapper(const struct command *job);
 /* The option that says what code a compiler job writes; NULL if it writes none. */
 const char *job_action(const struct command *job);
 bool job_writes_assembly(const struct command *job);
 /* The triple of a compiler job for a device; NULL for any other job. */
 const char *job_device_triple(const struct command *job);
+/* The file that a compiler job reads, or NULL. */
+const char *job_input(const struct command *job);
 /* The file that it writes, or NULL. */
 const char *job_output(const struct command *job);
 
 void job_append(struct command *to, const struct command *from);
+void job_set_word(struct command *job, size_t at, const char *word);
 void job_replace(struct command *job, const char *word, const char *replacement);
 /* Sets the word after `option`, adding both if need be. */
 void job_set_value(struct command *job, const char *option, const char *value);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #define VERSION_MARK "clang version "
+#define FOLDER_MARK "InstalledDir: "
 
 /* A word may hold a newline. Gives the end of the job. */
 static const char *parse_job(const char *at, struct command *job)
@@ -27,7 +28,7 @@ static const char *parse_job(const char *at, struct command *job)
 static bool parse_banner(struct listing *listing, struct span line)
 {
     static const char *const starts[] = {
-        "Target: ",       "Thread model: ",       "InstalledDir: ",     "Configuration file: ",
+        "Target: ",       "Thread model: ",       FOLDER_MARK,          "Configuration file: ",
         "Build config: ", "System configuration", "User configuration", " (in-process)",
     };
     char *end;
@@ -38,6 +39,9 @@ static bool parse_banner(struct listing *listing, struct span line)
         listing->clang_minor = *end == '.' ? strtoul(end + 1, NULL, 10) : 0;
         return true;
     }
+    if (span_starts_with(line, FOLDER_MARK) && !listing->compiler_folder.size)
+        buffer_append(&listing->compiler_folder, line.data + strlen(FOLDER_MARK),
+                      strcspn((const char *)line.data + strlen(FOLDER_MARK), "\n"));
     for (size_t i = 0; i < COUNT_OF(starts); i++)
         if (span_starts_with(line, starts[i]))
             return true;
@@ -67,5 +71,6 @@ void listing_free(struct listing *listing)
     for (size_t i = 0; i < listing->jobs.count; i++)
         command_free(&listing->jobs.items[i]);
     free(listing->jobs.items);
+    buffer_free(&listing->compiler_folder);
     buffer_free(&listing->diagnostics);
 }

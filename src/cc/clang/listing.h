@@ -7,6 +7,7 @@
 /* A zeroed listing is empty. */
 struct listing {
     unsigned clang_major, clang_minor; /* 0 if it is not from clang. */
+    struct buffer compiler_folder;
     struct buffer diagnostics;
     ARRAY(struct command) jobs;
 };

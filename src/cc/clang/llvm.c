@@ -3,19 +3,16 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "base/file.h"
-
 struct llvm_api llvm;
 
-static void find_library(const struct build *build, const char *compiler, struct buffer *path)
+static void find_library(const struct build *build, struct buffer *path)
 {
     static const char *const folders[] = {"lib", "lib64"};
     unsigned major = build->listing.clang_major, minor = build->listing.clang_minor;
 
     for (size_t i = 0; i < COUNT_OF(folders); i++) {
-        buffer_printf(path, "%.*s../%s/libLLVM.so.%u.%u",
-                      (int)(file_base_name(compiler) - compiler), compiler, folders[i], major,
-                      minor);
+        buffer_printf(path, "%s/../%s/libLLVM.so.%u.%u",
+                      buffer_string(&build->listing.compiler_folder), folders[i], major, minor);
         if (access(buffer_string(path), R_OK) == 0)
             return;
         buffer_truncate(path, 0);
@@ -52,7 +49,7 @@ int llvm_open(const struct build *build, const struct command *job, struct fault
 
     if (llvm.LLVMContextCreate)
         return 0;
-    find_library(build, job->words.items[0], &path);
+    find_library(build, &path);
     library.file = buffer_string(&path);
     error = path.failed ? -ENOMEM : lazy_library_open(&library, fault);
     buffer_free(&path);
@@ -118,6 +115,38 @@ struct span llvm_name(LLVMValueRef value)
     const char *name = llvm.LLVMGetValueName2(value, &size);
 
     return span_of(name, size);
+}
+
+LLVMValueRef llvm_next_instruction(LLVMValueRef function, LLVMValueRef previous)
+{
+    LLVMValueRef next = previous ? llvm.LLVMGetNextInstruction(previous) : NULL;
+    LLVMBasicBlockRef block;
+
+    if (next)
+        return next;
+    block = previous ? llvm.LLVMGetNextBasicBlock(llvm.LLVMGetInstructionParent(previous))
+                     : llvm.LLVMGetFirstBasicBlock(function);
+    return block ? llvm.LLVMGetFirstInstruction(block) : NULL;
+}
+
+int llvm_replace_global(LLVMModuleRef module, LLVMValueRef old, LLVMValueRef value)
+{
+    struct buffer name = {0};
+    LLVMValueRef global;
+
+    buffer_append_span(&name, llvm_name(old));
+    if (name.failed)
+        return -ENOMEM;
+    global = llvm.LLVMAddGlobalInAddressSpace(
+        module, llvm.LLVMTypeOf(value), "", llvm.LLVMGetPointerAddressSpace(llvm.LLVMTypeOf(old)));
+    llvm.LLVMSetInitializer(global, value);
+    llvm.LLVMSetLinkage(global, llvm.LLVMGetLinkage(old));
+    llvm.LLVMSetAlignment(global, llvm.LLVMGetAlignment(old));
+    llvm.LLVMReplaceAllUsesWith(old, global);
+    llvm.LLVMDeleteGlobal(old);
+    llvm.LLVMSetValueName2(global, buffer_string(&name), name.size);
+    buffer_free(&name);
+    return 0;
 }
 
 static void store_constant(LLVMTargetDataRef layout, LLVMValueRef value, uint8_t *to)

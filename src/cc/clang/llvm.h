@@ -54,6 +54,10 @@
     X(LLVMSetComdatSelectionKind) X(LLVMSetCurrentDebugLocation2) X(LLVMSetGlobalConstant) \
     X(LLVMSetInitializer) X(LLVMSetLinkage) X(LLVMSetOperand) X(LLVMSetSection) \
     X(LLVMSetValueName2) X(LLVMSetVisibility) X(LLVMTypeOf) X(LLVMVerifyModule) \
+    X(LLVMGetAlignment) X(LLVMGetInlineAsmAsmString) X(LLVMGetInlineAsmConstraintString) \
+    X(LLVMGetInlineAsmFunctionType) X(LLVMGetInstructionParent) X(LLVMGetLinkage) \
+    X(LLVMGetNextUse) X(LLVMGetPointerAddressSpace) X(LLVMGetUser) X(LLVMIsAFunction) \
+    X(LLVMIsAGlobalAlias) X(LLVMIsAInlineAsm) \
     X(LLVMVoidTypeInContext) X(LLVMWriteBitcodeToFile)
 /* clang-format on */
 
@@ -62,7 +66,7 @@ extern struct llvm_api {
 } llvm;
 
 /*
- * Opens the library of the compiler that `job` runs, and gives it the job's -mllvm options. Only
+ * Opens the compiler's library, and gives it the job's -mllvm options. Only
  * the first call does anything.
  */
 int llvm_open(const struct build *build, const struct command *job, struct fault *fault);
@@ -77,6 +81,12 @@ void llvm_close_module(LLVMModuleRef module);
 int llvm_run_passes(LLVMModuleRef module, const char *passes, struct fault *fault);
 
 struct span llvm_name(LLVMValueRef value);
+
+/* A function's instructions in turn, from a `previous` of NULL up to NULL. */
+LLVMValueRef llvm_next_instruction(LLVMValueRef function, LLVMValueRef previous);
+
+/* Gives a variable a value of any type. `old` is gone afterwards. 0 or -ENOMEM. */
+int llvm_replace_global(LLVMModuleRef module, LLVMValueRef old, LLVMValueRef value);
 
 /* Appends a global's initial bytes. Pointers, and whatever else needs the linker, are zeros. */
 void llvm_append_initializer(LLVMModuleRef module, LLVMValueRef global, struct buffer *out);

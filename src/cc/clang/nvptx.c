@@ -2,12 +2,12 @@
 
 #include "base/file.h"
 #include "base/hash.h"
-#include "base/log.h"
 #include "cc/clang/assemble.h"
 #include "cc/clang/edit.h"
 #include "cc/clang/job.h"
 #include "cc/clang/openmp.h"
 #include "cc/clang/pack.h"
+#include "cc/clang/twin.h"
 
 /* One device job, which may have to be compiled several times. */
 struct compilation {
@@ -146,12 +146,9 @@ int nvptx_instrument(struct build *build, struct command *job, const struct comm
     if (job_writes_assembly(job)) {
         status = assemble_fitted(build, job, ASSEMBLE_WITH_COUNTERS, compile_to_ptx, &compilation);
     } else {
-        /* OpenMP's runtime asks each kernel how many threads it can have. */
-        if (job_joined_value(job, "-flto") && !job_has(job, "-fopenmp"))
-            log_warning("%s: with -foffload-lto, counters are slower, and kernels may get more "
-                        "registers or stack than they have without them",
-                        job_value(job, "-main-file-name"));
         status = compile_packed(&compilation, NULL);
+        if (!status && job_has(job, "-emit-llvm-bc"))
+            status = twin_add_plain(build, job, TWIN_WITHOUT_COUNTERS, job_output(job));
     }
     pack_choice_free(&compilation.choice);
     return status;

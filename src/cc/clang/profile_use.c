@@ -2,20 +2,25 @@
 
 #include "base/file.h"
 #include "base/log.h"
-#include "cc/clang/amd_occupancy.h"
 #include "cc/clang/assemble.h"
 #include "cc/clang/edit.h"
 #include "cc/clang/job.h"
+#include "cc/clang/link/refit.h"
+#include "profile/triple.h"
 
-static bool targets(const struct command *job, const char *prefix)
+static bool is_for_amd(const struct command *job)
 {
-    return span_starts_with(span_of_string(job_device_triple(job)), prefix);
+    return triple_is_amd(job_device_triple(job));
+}
+
+static bool is_for_nvidia(const struct command *job)
+{
+    return triple_is_nvidia(job_device_triple(job));
 }
 
 static bool uses_profile_on_gpu(const struct command *job, const struct command *flags)
 {
-    return job_joined_value(flags, JOB_USE_PROFILE) &&
-           (targets(job, "nvptx") || targets(job, "amdgcn"));
+    return job_joined_value(flags, JOB_USE_PROFILE) && (is_for_nvidia(job) || is_for_amd(job));
 }
 
 /*
@@ -52,26 +57,18 @@ static bool is_for_link(const struct command *job)
     return job_has(job, "-emit-llvm-bc");
 }
 
-struct protection {
-    bool for_link;
-    struct buffer plain_assembly;
-};
-
 static int protect(LLVMModuleRef module, const struct edit_input *input)
 {
-    const struct protection *protection = input->context;
-
-    if (protection->for_link)
+    if (*(const bool *)input->context)
         drop_convergent_entry_counts(module);
-    amd_occupancy_keep(module, &protection->plain_assembly);
     return 0;
 }
 
 /* Optimises with the profile, edits the IR, and only then generates code. */
 static int compile_protected(struct build *build, struct command *job, const struct command *flags)
 {
-    struct protection protection = {is_for_link(job), {0}};
-    struct command first = {0};
+    bool for_link = is_for_link(job);
+    struct command plain = {0}, first = {0};
     struct fault fault = {0};
     int status, error = llvm_open(build, job, &fault);
 
@@ -83,15 +80,16 @@ static int compile_protected(struct build *build, struct command *job, const str
         job_append(job, flags);
         return build_run(build, job, NULL);
     }
-    if (targets(job, "amdgcn"))
-        amd_occupancy_measure(build, job, &protection.plain_assembly);
+    job_append(&plain, job);
     job_append(&first, job);
     job_append(&first, flags);
     command_add(job, "-disable-llvm-passes");
-    status = edit_between(build, &first, protect, &protection, job);
+    status = edit_between(build, &first, protect, &for_link, job);
+    if (!status)
+        status = refit_compile(build, job, &plain, TWIN_WITHOUT_PROFILE);
     command_free(&first);
-    buffer_free(&protection.plain_assembly);
-    return status ? status : build_run(build, job, NULL);
+    command_free(&plain);
+    return status;
 }
 
 struct compilation {
@@ -119,10 +117,10 @@ int profile_use_compile(struct build *build, struct command *job, const struct c
 {
     bool guarded = uses_profile_on_gpu(job, flags);
 
-    if (guarded && targets(job, "nvptx") && job_writes_assembly(job))
+    if (guarded && is_for_nvidia(job) && job_writes_assembly(job))
         return assemble_fitted(build, job, ASSEMBLE_WITH_PROFILE, compile_to_ptx,
                                &(struct compilation){build, job, flags});
-    if (guarded && edit_is_possible(job) && (is_for_link(job) || targets(job, "amdgcn")))
+    if (guarded && edit_is_possible(job) && (is_for_link(job) || is_for_amd(job)))
         return compile_protected(build, job, flags);
     if (!edit_is_possible(job))
         build_note_plain_front_end(build, job);

@@ -6,32 +6,29 @@
 #include "cc/clang/amd.h"
 #include "cc/clang/collector.h"
 #include "cc/clang/job.h"
+#include "cc/clang/link/refit.h"
 #include "cc/clang/nvptx.h"
 #include "cc/clang/openmp.h"
 #include "cc/clang/profile_use.h"
+#include "profile/triple.h"
 
-/* How to make a device's compiler job count. `flags` ask for instrumentation. */
-static const struct target {
-    const char *triple_prefix;
-    int (*instrument)(struct build *build, struct command *job, const struct command *flags);
-} targets[] = {
-    {"nvptx64", nvptx_instrument},
-    {"amdgcn", amd_instrument},
-    {"x86_64", openmp_instrument_cpu},
-    {"aarch64", openmp_instrument_cpu},
-};
-
-static const struct target *find_target(const char *triple)
+/* Makes a device's compiler job count. `flags` ask for instrumentation. */
+static int instrument(struct build *build, struct command *job, const struct command *flags)
 {
-    for (size_t i = 0; i < COUNT_OF(targets); i++)
-        if (span_starts_with(span_of_string(triple), targets[i].triple_prefix))
-            return &targets[i];
-    return NULL;
+    const char *triple = job_device_triple(job);
+
+    if (triple_is_nvidia(triple))
+        return nvptx_instrument(build, job, flags);
+    if (triple_is_amd(triple))
+        return amd_instrument(build, job, flags);
+    if (span_starts_with(span_of_string(triple), "x86_64") ||
+        span_starts_with(span_of_string(triple), "aarch64"))
+        return openmp_instrument_cpu(build, job, flags);
+    return build_fail(triple, "this target cannot be instrumented");
 }
 
 static int run_device_job(struct build *build, struct command *job)
 {
-    const struct target *target = find_target(job_device_triple(job));
     struct command flags = {0};
     int status = build_profile_flags(build, job, &flags);
 
@@ -44,8 +41,7 @@ static int run_device_job(struct build *build, struct command *job)
     if (!status && !job_joined_value(&flags, "-fprofile-instrument=")) {
         status = profile_use_compile(build, job, &flags);
     } else if (!status) {
-        status = target ? target->instrument(build, job, &flags)
-                        : build_fail(job_device_triple(job), "this target cannot be instrumented");
+        status = instrument(build, job, &flags);
     }
     command_free(&flags);
     return status;
@@ -61,10 +57,12 @@ int run_jobs(struct build *build, const volatile sig_atomic_t *stopped)
 
         if (!job->words.count)
             continue;
-        if (job_device_triple(job))
+        if (job_device_triple(job) && build->arguments.profiles)
             status = run_device_job(build, job);
         else if (collector_in_job(build, job))
             status = collector_run_without(build, job);
+        else if (refit_is_link(job))
+            status = refit_run(build, job);
         else
             status = build_run(build, job, NULL);
     }
@@ -75,7 +73,8 @@ bool run_is_needed(const struct build *build)
 {
     for (size_t i = 0; i < build->listing.jobs.count; i++)
         if (job_device_triple(&build->listing.jobs.items[i]) ||
-            collector_in_job(build, &build->listing.jobs.items[i]))
+            collector_in_job(build, &build->listing.jobs.items[i]) ||
+            refit_is_link(&build->listing.jobs.items[i]))
             return true;
     return false;
 }

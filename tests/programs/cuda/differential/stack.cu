@@ -5,10 +5,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#ifndef AT_BOTTOM
+#define AT_BOTTOM(p, s) s
+#endif
+
 extern "C" __device__ __noinline__ unsigned walk(const unsigned *p, unsigned s, int depth)
 {
     if (depth == 0)
-        return s;
+        return AT_BOTTOM(p, s);
     for (int c = 0; c < 2 + p[depth]; c++) {
         if (c == 0)
             s = walk(p, s * 3 + 1, depth - 1) * 5;
