@@ -4,5 +4,7 @@ src_libcommon_la_SOURCES += \
 	src/covmap/entry.h \
 	src/covmap/file_list.c \
 	src/covmap/file_list.h \
+	src/covmap/holes.c \
+	src/covmap/holes.h \
 	src/covmap/regions.c \
 	src/covmap/regions.h

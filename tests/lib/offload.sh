@@ -4,6 +4,8 @@
 
 # shellcheck source=tests/lib/test.sh
 . "${0%/*}/../lib/test.sh"
+# shellcheck source=tests/lib/lines.sh
+. "$top/tests/lib/lines.sh"
 
 hip=$top/tests/programs/hip
 openmp=$top/tests/programs/openmp
@@ -103,16 +105,6 @@ expect_work() {
 expect_regions() {
     expect_calls "$1" once $((10 * $2))
     expect_calls "$1" twice $((20 * $2))
-}
-
-# expect_annotated_lines SOURCE: by the device profile here, each line that ends in "// runs N" did.
-expect_annotated_lines() {
-    run 0 gpuprof report --device --format lcov . -o "$scratch/lines.info"
-    grep -n '// runs ' "$1" | sed 's|:.* runs |,|' >"$scratch/lines"
-    [ -s "$scratch/lines" ] || fail "$1 has no annotated line"
-    while read -r annotated; do
-        expect_line "$scratch/lines.info" "^DA:$annotated\$"
-    done <"$scratch/lines"
 }
 
 # omp_cc cpu|amd [LAUNCHER] ARGUMENT...: clang-22 for that device. LAUNCHER is gpuprof-cc or env.

@@ -9,6 +9,7 @@ OFFLOAD_TESTS = \
 	tests/offload/hsa-runtime.sh \
 	tests/offload/openmp-build.sh \
 	tests/offload/openmp-gate.sh \
+	tests/offload/openmp-lines.sh \
 	tests/offload/openmp-nvidia.sh \
 	tests/offload/openmp-stock.sh
 

@@ -74,12 +74,8 @@ for flags in "$frontend" "$ir"; do
     omp19_cc --offload-arch=gfx900 -nogpuinc -O2 $flags $rocm_flags "$openmp/loop.c" -o app
     profiled_on_amd 0 LD_LIBRARY_PATH="$omp19:$rocm_path" ./app
     expect_loop "$amd_profile"
+    [ "$flags" = "$ir" ] || expect_annotated_lines "$openmp/loop.c"
 done
-
-step "coverage inside directives"
-omp_cc cpu gpuprof-cc $(for_device $frontend) "$openmp/directives.c" -o app
-profiled 0 ./app
-expect_annotated_lines "$openmp/directives.c"
 
 step "coverage of a region that is one loop, on AMD"
 omp_cc amd gpuprof-cc $(for_device $frontend) "$openmp/regions.c" -o app

@@ -3,6 +3,8 @@
 # shellcheck disable=SC2086,SC2046 # Flags are several words.
 # shellcheck source=tests/lib/cuda.sh
 . "${0%/*}/../lib/cuda.sh"
+# shellcheck source=tests/lib/lines.sh
+. "$top/tests/lib/lines.sh"
 
 # Line tables make ptxas keep the PTX, which the stand-in runs.
 flags="-fopenmp --offload-arch=$architectures -Wno-unknown-cuda-version -O2 -gline-tables-only"
@@ -30,13 +32,14 @@ require_teams() {
     require_toolchain GPUPROF_TEST_CUDA12 "CUDA 12's tools"
 }
 
+# ompteams-KIND[-PROGRAM]
 build_ompteams() {
     mkdir -p toolkit/include toolkit/lib64
     ln -s "$GPUPROF_TEST_CUDA12/bin" "$GPUPROF_TEST_CUDA12/nvvm" toolkit
     runtime=$GPUPROF_TEST_OPENMP19/usr/lib/llvm-19/lib
     gpuprof-cc clang-19 $flags --cuda-path=toolkit --libomptarget-nvptx-bc-path="$runtime" \
         -L"$runtime" -Wl,-rpath,"$runtime" $(profile_flags "$1") \
-        "$openmp/loop.c" -o app
+        "$openmp/${2:-loop}.c" -o app
     rm -r toolkit
 }
 
@@ -48,7 +51,7 @@ calls() {
 need ompbare-frontend ompbare-ir ompbare-lto
 kernels=bare
 if can_test "teams distribute parallel for" require_teams; then
-    need ompteams-frontend ompteams-ir
+    need ompteams-frontend ompteams-ir ompteams-frontend-kernels
     kernels="bare teams"
 fi
 use_device
@@ -61,6 +64,8 @@ if ! on_gpu; then
     ln -s "$standin/libcuda.so.1" "$scratch/libcuda.so"
     LD_LIBRARY_PATH=$scratch:$LD_LIBRARY_PATH
 fi
+# libomptarget opens libomp.so by that name, and must not find a second copy.
+path19=${GPUPROF_TEST_OPENMP19:-}/usr/lib/llvm-19/lib:$LD_LIBRARY_PATH
 
 for kind in frontend ir; do
     for kernel in $kernels; do
@@ -78,16 +83,20 @@ for kind in frontend ir; do
 
     [ "$kernels" != bare ] || continue
     step "teams distribute parallel for, $kind"
-    # libomptarget opens libomp.so by that name, and must not find a second copy.
-    profiled 0 LD_LIBRARY_PATH="${GPUPROF_TEST_OPENMP19:-}/usr/lib/llvm-19/lib:$LD_LIBRARY_PATH" \
-        "$cache/ompteams-$kind/app"
+    profiled 0 LD_LIBRARY_PATH="$path19" "$cache/ompteams-$kind/app"
     expect_silence
     profdump "$profile"
     expect_kind "$profile" 10 $kind
     expect_equal "$(calls rare) $(calls common)" "250 750" "the number of calls"
-    # The loop's own counters: its rounds, and those that call `common`.
-    [ $kind = ir ] || profdump "$profile" | grep -q 'outlined .* 1000 750$' || fail "the loop is miscounted"
 done
+
+if [ "$kernels" != bare ]; then
+    step "the lines of nested directives"
+    profiled 0 LD_LIBRARY_PATH="$path19" "$cache/ompteams-frontend-kernels/app"
+    expect_silence
+    expect_equal "$(cat "$out")" 11694 "the program's result"
+    expect_annotated_lines "$openmp/kernels.c"
+fi
 
 step "a bare kernel whose PTX is made at link time"
 profiled 0 "$cache/ompbare-lto/app"

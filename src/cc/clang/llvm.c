@@ -47,8 +47,10 @@ int llvm_open(const struct build *build, const struct command *job, struct fault
     struct buffer path = {0};
     int error;
 
-    if (llvm.LLVMContextCreate)
+    if (llvm.LLVMContextCreate) {
+        pass_options(job);
         return 0;
+    }
     find_library(build, &path);
     library.file = buffer_string(&path);
     error = path.failed ? -ENOMEM : lazy_library_open(&library, fault);

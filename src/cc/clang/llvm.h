@@ -19,45 +19,51 @@
 
 /* clang-format off */
 #define LLVM_FUNCTIONS(X) \
-    X(LLVMABISizeOfType) X(LLVMAddCallSiteAttribute) X(LLVMAddGlobal) \
-    X(LLVMAddGlobalInAddressSpace) X(LLVMAliasSetAliasee) X(LLVMArrayType2) X(LLVMBuildAtomicRMW) \
-    X(LLVMBuildCall2) X(LLVMBuildICmp) X(LLVMBuildInBoundsGEP2) X(LLVMBuildPointerCast) \
-    X(LLVMConstArray2) X(LLVMConstInt) X(LLVMConstIntGetSExtValue) X(LLVMConstIntGetZExtValue) \
-    X(LLVMConstNamedStruct) X(LLVMConstNull) X(LLVMConstPointerCast) X(LLVMConstStringInContext2) \
-    X(LLVMContextCreate) X(LLVMContextDispose) X(LLVMCreateBuilderInContext) \
-    X(LLVMCreateEnumAttribute) X(LLVMCreateMemoryBufferWithMemoryRange) \
-    X(LLVMCreatePassBuilderOptions) X(LLVMDeleteFunction) X(LLVMDeleteGlobal) \
-    X(LLVMDisposeBuilder) X(LLVMDisposeErrorMessage) X(LLVMDisposeMemoryBuffer) \
-    X(LLVMDisposeMessage) X(LLVMDisposePassBuilderOptions) X(LLVMFunctionType) \
-    X(LLVMGetAggregateElement) X(LLVMGetAsString) X(LLVMGetAtomicRMWBinOp) \
-    X(LLVMGetBasicBlockName) X(LLVMGetBasicBlockTerminator) X(LLVMGetCalledValue) X(LLVMGetComdat) \
-    X(LLVMGetComdatSelectionKind) X(LLVMGetConstOpcode) X(LLVMGetElementType) \
-    X(LLVMAddAttributeAtIndex) X(LLVMCreateStringAttribute) X(LLVMGetFunctionCallConv) \
-    X(LLVMGetStringAttributeAtIndex) X(LLVMGetStringAttributeValue) \
-    X(LLVMGetEnumAttributeAtIndex) X(LLVMGetMDKindIDInContext) X(LLVMGlobalEraseMetadata) \
-    X(LLVMGetEnumAttributeKindForName) X(LLVMGetErrorMessage) X(LLVMGetFirstBasicBlock) \
-    X(LLVMGetFirstFunction) X(LLVMGetFirstGlobal) X(LLVMGetFirstGlobalAlias) \
-    X(LLVMGetFirstInstruction) X(LLVMGetFirstUse) X(LLVMGetGEPSourceElementType) \
-    X(LLVMGetIncomingBlock) X(LLVMGetInitializer) X(LLVMGetInlineAsm) X(LLVMGetIntTypeWidth) \
-    X(LLVMGetModuleContext) X(LLVMGetModuleDataLayout) X(LLVMGetNamedFunction) \
-    X(LLVMGetNamedGlobal) X(LLVMGetNextBasicBlock) X(LLVMGetNextFunction) X(LLVMGetNextGlobal) \
-    X(LLVMGetNextGlobalAlias) X(LLVMGetNextInstruction) X(LLVMGetNumOperands) X(LLVMGetOperand) \
-    X(LLVMGetOrInsertComdat) X(LLVMGetPoison) X(LLVMGetSection) X(LLVMGetTypeContext) \
-    X(LLVMGetTypeKind) X(LLVMGetValueName2) X(LLVMGlobalGetValueType) X(LLVMInsertIntoBuilder) \
-    X(LLVMInstructionClone) X(LLVMInstructionEraseFromParent) X(LLVMInstructionGetDebugLoc) \
-    X(LLVMIntTypeInContext) X(LLVMIsAAtomicRMWInst) X(LLVMIsACallInst) X(LLVMIsAConstantDataArray) \
-    X(LLVMIsAConstantExpr) X(LLVMIsAConstantInt) \
-    X(LLVMIsAGlobalVariable) X(LLVMIsAPHINode) X(LLVMIsAStoreInst) X(LLVMIsDeclaration) \
-    X(LLVMOffsetOfElement) X(LLVMParseBitcodeInContext2) X(LLVMParseCommandLineOptions) \
-    X(LLVMPointerTypeInContext) X(LLVMPositionBuilderBefore) X(LLVMRemoveEnumAttributeAtIndex) \
-    X(LLVMReplaceAllUsesWith) X(LLVMRunPasses) X(LLVMSetAlignment) X(LLVMSetComdat) \
-    X(LLVMSetComdatSelectionKind) X(LLVMSetCurrentDebugLocation2) X(LLVMSetGlobalConstant) \
-    X(LLVMSetInitializer) X(LLVMSetLinkage) X(LLVMSetOperand) X(LLVMSetSection) \
-    X(LLVMSetValueName2) X(LLVMSetVisibility) X(LLVMTypeOf) X(LLVMVerifyModule) \
-    X(LLVMGetAlignment) X(LLVMGetInlineAsmAsmString) X(LLVMGetInlineAsmConstraintString) \
-    X(LLVMGetInlineAsmFunctionType) X(LLVMGetInstructionParent) X(LLVMGetLinkage) \
-    X(LLVMGetNextUse) X(LLVMGetPointerAddressSpace) X(LLVMGetUser) X(LLVMIsAFunction) \
-    X(LLVMIsAGlobalAlias) X(LLVMIsAInlineAsm) \
+    X(LLVMABISizeOfType) X(LLVMAddAttributeAtIndex) X(LLVMAddCallSiteAttribute) \
+    X(LLVMAddFunction) X(LLVMAddGlobal) X(LLVMAddGlobalInAddressSpace) X(LLVMAliasSetAliasee) \
+    X(LLVMArrayType2) X(LLVMBuildAtomicRMW) X(LLVMBuildCall2) X(LLVMBuildICmp) \
+    X(LLVMBuildInBoundsGEP2) X(LLVMBuildPointerCast) X(LLVMBuildZExt) X(LLVMConstArray2) \
+    X(LLVMConstInt) X(LLVMConstIntGetSExtValue) X(LLVMConstIntGetZExtValue) \
+    X(LLVMConstNamedStruct) X(LLVMConstNull) X(LLVMConstPointerCast) \
+    X(LLVMConstStringInContext2) X(LLVMContextCreate) X(LLVMContextDispose) \
+    X(LLVMCreateBuilderInContext) X(LLVMCreateEnumAttribute) \
+    X(LLVMCreateMemoryBufferWithMemoryRange) X(LLVMCreatePassBuilderOptions) \
+    X(LLVMCreateStringAttribute) X(LLVMDeleteFunction) X(LLVMDeleteGlobal) X(LLVMDisposeBuilder) \
+    X(LLVMDisposeErrorMessage) X(LLVMDisposeMemoryBuffer) X(LLVMDisposeMessage) \
+    X(LLVMDisposePassBuilderOptions) X(LLVMFunctionType) X(LLVMGetAggregateElement) \
+    X(LLVMGetAlignment) X(LLVMGetAsString) X(LLVMGetAtomicRMWBinOp) X(LLVMGetBasicBlockName) \
+    X(LLVMGetBasicBlockTerminator) X(LLVMGetCalledValue) X(LLVMGetComdat) \
+    X(LLVMGetComdatSelectionKind) X(LLVMGetConstOpcode) X(LLVMGetDebugLocColumn) \
+    X(LLVMGetDebugLocDirectory) X(LLVMGetDebugLocFilename) X(LLVMGetDebugLocLine) \
+    X(LLVMGetElementType) X(LLVMGetEnumAttributeAtIndex) X(LLVMGetEnumAttributeKindForName) \
+    X(LLVMGetErrorMessage) X(LLVMGetFirstBasicBlock) X(LLVMGetFirstFunction) \
+    X(LLVMGetFirstGlobal) X(LLVMGetFirstGlobalAlias) X(LLVMGetFirstInstruction) \
+    X(LLVMGetFirstUse) X(LLVMGetFunctionCallConv) X(LLVMGetGEPSourceElementType) \
+    X(LLVMGetGlobalParent) X(LLVMGetIncomingBlock) X(LLVMGetInitializer) X(LLVMGetInlineAsm) \
+    X(LLVMGetInlineAsmAsmString) X(LLVMGetInlineAsmConstraintString) \
+    X(LLVMGetInlineAsmFunctionType) X(LLVMGetInstructionOpcode) X(LLVMGetInstructionParent) \
+    X(LLVMGetIntTypeWidth) X(LLVMGetLinkage) X(LLVMGetMDKindIDInContext) X(LLVMGetModuleContext) \
+    X(LLVMGetModuleDataLayout) X(LLVMGetNamedFunction) X(LLVMGetNamedGlobal) \
+    X(LLVMGetNextBasicBlock) X(LLVMGetNextFunction) X(LLVMGetNextGlobal) \
+    X(LLVMGetNextGlobalAlias) X(LLVMGetNextInstruction) X(LLVMGetNextUse) X(LLVMGetNumOperands) \
+    X(LLVMGetNumSuccessors) X(LLVMGetOperand) X(LLVMGetOrInsertComdat) \
+    X(LLVMGetPointerAddressSpace) X(LLVMGetPoison) X(LLVMGetSection) \
+    X(LLVMGetStringAttributeAtIndex) X(LLVMGetStringAttributeValue) X(LLVMGetSuccessor) \
+    X(LLVMGetTarget) X(LLVMGetTypeContext) X(LLVMGetTypeKind) X(LLVMGetUser) \
+    X(LLVMGetValueName2) X(LLVMGlobalEraseMetadata) X(LLVMGlobalGetValueType) \
+    X(LLVMInsertIntoBuilder) X(LLVMInstructionClone) X(LLVMInstructionEraseFromParent) \
+    X(LLVMInstructionGetDebugLoc) X(LLVMIntTypeInContext) X(LLVMIsAAtomicRMWInst) \
+    X(LLVMIsACallInst) X(LLVMIsAConstantDataArray) X(LLVMIsAConstantExpr) X(LLVMIsAConstantInt) \
+    X(LLVMIsAFunction) X(LLVMIsAGlobalAlias) X(LLVMIsAGlobalVariable) X(LLVMIsAInlineAsm) \
+    X(LLVMIsAInstruction) X(LLVMIsAInvokeInst) X(LLVMIsALandingPadInst) X(LLVMIsAPHINode) \
+    X(LLVMIsASelectInst) X(LLVMIsAStoreInst) X(LLVMIsASwitchInst) X(LLVMIsATerminatorInst) \
+    X(LLVMIsDeclaration) X(LLVMOffsetOfElement) X(LLVMParseBitcodeInContext2) \
+    X(LLVMParseCommandLineOptions) X(LLVMPointerTypeInContext) X(LLVMPositionBuilderBefore) \
+    X(LLVMRemoveEnumAttributeAtIndex) X(LLVMReplaceAllUsesWith) X(LLVMRunPasses) \
+    X(LLVMSetAlignment) X(LLVMSetComdat) X(LLVMSetComdatSelectionKind) \
+    X(LLVMSetCurrentDebugLocation2) X(LLVMSetGlobalConstant) X(LLVMSetInitializer) \
+    X(LLVMSetLinkage) X(LLVMSetOperand) X(LLVMSetSection) X(LLVMSetValueName2) \
+    X(LLVMSetVisibility) X(LLVMStripModuleDebugInfo) X(LLVMTypeOf) X(LLVMVerifyModule) \
     X(LLVMVoidTypeInContext) X(LLVMWriteBitcodeToFile)
 /* clang-format on */
 
@@ -65,10 +71,7 @@ extern struct llvm_api {
     LLVM_FUNCTIONS(LAZY_POINTER)
 } llvm;
 
-/*
- * Opens the compiler's library, and gives it the job's -mllvm options. Only
- * the first call does anything.
- */
+/* Opens the compiler's library, once, and gives it the job's -mllvm options. */
 int llvm_open(const struct build *build, const struct command *job, struct fault *fault);
 
 /* The module has a context of its own. */

@@ -47,6 +47,16 @@ static int run_device_job(struct build *build, struct command *job)
     return status;
 }
 
+static int run_host_job(struct build *build, struct command *job)
+{
+    int status = openmp_covers_host(job) ? openmp_prepare_host(build, job) : 0;
+
+    if (status)
+        return status;
+    return collector_in_job(build, job) ? collector_run_without(build, job)
+                                        : build_run(build, job, NULL);
+}
+
 int run_jobs(struct build *build, const volatile sig_atomic_t *stopped)
 {
     int status = 0;
@@ -59,12 +69,10 @@ int run_jobs(struct build *build, const volatile sig_atomic_t *stopped)
             continue;
         if (job_device_triple(job) && build->arguments.profiles)
             status = run_device_job(build, job);
-        else if (collector_in_job(build, job))
-            status = collector_run_without(build, job);
-        else if (refit_is_link(job))
+        else if (!collector_in_job(build, job) && refit_is_link(job))
             status = refit_run(build, job);
         else
-            status = build_run(build, job, NULL);
+            status = run_host_job(build, job);
     }
     return status;
 }
@@ -74,7 +82,8 @@ bool run_is_needed(const struct build *build)
     for (size_t i = 0; i < build->listing.jobs.count; i++)
         if (job_device_triple(&build->listing.jobs.items[i]) ||
             collector_in_job(build, &build->listing.jobs.items[i]) ||
-            refit_is_link(&build->listing.jobs.items[i]))
+            refit_is_link(&build->listing.jobs.items[i]) ||
+            openmp_covers_host(&build->listing.jobs.items[i]))
             return true;
     return false;
 }

@@ -12,6 +12,7 @@ enum action {
     LOAD_SIGNED,
     STORE,
     ATOMIC_ADD,
+    ATOMIC_INCREMENT,
     ATOMIC_AND,
     ATOMIC_OR,
     ATOMIC_SWAP,
@@ -40,6 +41,7 @@ static const struct access {
     {"store_dwordx4", STORE, 16},
     {"atomic_add", ATOMIC_ADD, 4},
     {"atomic_add_x2", ATOMIC_ADD, 8},
+    {"atomic_inc", ATOMIC_INCREMENT, 4},
     {"atomic_and", ATOMIC_AND, 4},
     {"atomic_or", ATOMIC_OR, 4},
     {"atomic_swap", ATOMIC_SWAP, 4},
@@ -52,6 +54,11 @@ static const struct access {
     {"write_b32", STORE, 4},
     {"write_b64", STORE, 8},
     {"write_b128", STORE, 16},
+    {"add_u32", ATOMIC_ADD, 4},
+    {"add_rtn_u32", ATOMIC_ADD, 4},
+    {"or_b64", ATOMIC_OR, 8},
+    {"or_rtn_b64", ATOMIC_OR, 8},
+    {"cmpst_b64", ATOMIC_COMPARE_SWAP, 8},
 };
 
 static void *inside(uint8_t *memory, size_t size, uint32_t offset, const struct access *access)
@@ -121,6 +128,8 @@ static uint64_t updated(enum action action, uint64_t old, uint64_t data)
     switch (action) {
     case ATOMIC_ADD:
         return old + data;
+    case ATOMIC_INCREMENT:
+        return old >= data ? 0 : old + 1;
     case ATOMIC_AND:
         return old & data;
     case ATOMIC_OR:
@@ -136,7 +145,8 @@ static void run_atomic(struct wave *wave, const struct instruction *instruction)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     const struct access *access = instruction->operation;
-    const struct operand *from = &instruction->operands[instruction->returns_old];
+    bool returns_old = instruction->returns_old || strstr(instruction->name, "_rtn_");
+    const struct operand *from = &instruction->operands[returns_old];
 
     pthread_mutex_lock(&lock);
     FOR_ACTIVE_LANES(lane, wave)
@@ -145,11 +155,58 @@ static void run_atomic(struct wave *wave, const struct instruction *instruction)
         uint64_t old = span_uint(span_of(place, access->size), 0, access->size);
         uint64_t new = updated(access->action, old, wave_read(wave, from + 1, lane));
 
+        if (named(instruction, "ds_cmpst")) /* Its two values are operands of their own. */
+            new = old == wave_read(wave, from + 1, lane) ? wave_read(wave, from + 2, lane) : old;
         memcpy(place, &new, access->size);
-        if (instruction->returns_old)
+        if (returns_old)
             wave_write(wave, instruction->operands, lane, old);
     }
     pthread_mutex_unlock(&lock);
+}
+
+/* ds_read2 and ds_write2, whose two offsets count in elements, or with st64 in 64 of them. */
+static void run_pair(struct wave *wave, const struct instruction *instruction)
+{
+    const struct operand *operands = instruction->operands;
+    bool reads = named(instruction, "ds_read");
+    unsigned words = strstr(instruction->name, "_b64") ? 2 : 1;
+    struct access element = {instruction->name, LOAD, words * sizeof(uint32_t)};
+    unsigned step = element.size * (strstr(instruction->name, "st64") ? 64 : 1);
+
+    FOR_ACTIVE_LANES(lane, wave)
+    {
+        uint32_t base = wave_read(wave, &operands[reads], lane);
+
+        for (unsigned half = 0; half < 2; half++) {
+            uint32_t *memory = inside(wave->shared, SHARED_SIZE,
+                                      base + instruction->offsets[half] * step, &element);
+
+            for (unsigned i = 0; i < words; i++) {
+                if (reads)
+                    wave->vector[operands[0].first + half * words + i][lane] = memory[i];
+                else
+                    memory[i] = wave->vector[operands[1 + half].first + i][lane];
+            }
+        }
+    }
+}
+
+/* Each lane takes the value of the lane that its address names, or 0 if that is not active. */
+static void run_permute(struct wave *wave, const struct instruction *instruction)
+{
+    const struct operand *operands = instruction->operands;
+    uint32_t values[MAX_LANES] = {0};
+
+    FOR_ACTIVE_LANES(lane, wave)
+    {
+        values[lane] = wave_read(wave, &operands[2], lane);
+    }
+    FOR_ACTIVE_LANES(lane, wave)
+    {
+        uint32_t address = wave_read(wave, &operands[1], lane) + instruction->offsets[0];
+
+        wave_write(wave, &operands[0], lane, values[address / sizeof(uint32_t) % wave->lanes]);
+    }
 }
 
 static void run_scalar_load(struct wave *wave, const struct instruction *instruction)
@@ -165,6 +222,11 @@ bool access_prepare(struct instruction *instruction)
 {
     if (named(instruction, "s_load_dword")) {
         instruction->run = run_scalar_load;
+        return true;
+    }
+    if (named(instruction, "ds_read2") || named(instruction, "ds_write2") ||
+        named(instruction, "ds_bpermute")) {
+        instruction->run = named(instruction, "ds_bpermute") ? run_permute : run_pair;
         return true;
     }
     if (!named(instruction, "global_") && !named(instruction, "flat_") &&

@@ -47,6 +47,8 @@ enum form {
     X(xad_u32, PLAIN, (in.a ^ in.b) + in.c)                                                        \
     X(bfi_b32, PLAIN, (in.a & in.b) | (~in.a & in.c))                                              \
     X(bfe_u32, PLAIN, U32(a) >> in.b % 32 & low_bits(in.c % 32))                                   \
+    X(bfe_i32, PLAIN,                                                                              \
+      in.c % 32 ? (int64_t)(in.a >> in.b % 32 << (64 - in.c % 32)) >> (64 - in.c % 32) : 0)        \
     X(bfrev_b32, PLAIN, reverse_bits(in.a))                                                        \
     X(alignbit_b32, PLAIN, (in.a << 32 | U32(b)) >> in.c % 32)                                     \
     X(lshlrev_b16, PLAIN, (uint16_t)(in.b << in.a % 16))                                           \

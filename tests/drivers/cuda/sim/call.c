@@ -87,6 +87,24 @@ static void run_vprintf(struct thread *thread, const struct operand *arguments)
     thread->frame->next++;
 }
 
+/* The operands are the result, the callee and the size. */
+static void run_malloc(struct thread *thread, const struct operand *operands)
+{
+    void *start = sim_allocate(span_uint(storage(thread->frame, &operands[2]), 0, 8));
+
+    pass(storage(thread->frame, &operands[0]), span_of(&start, sizeof(start)));
+    thread->frame->next++;
+}
+
+static void run_free(struct thread *thread, const struct operand *arguments)
+{
+    void *start = (void *)span_uint(storage(thread->frame, &arguments[0]), 0, 8);
+
+    if (start)
+        sim_free(start);
+    thread->frame->next++;
+}
+
 static bool is_function(const struct sim_module *module, uint64_t address)
 {
     for (size_t i = 0; i < module->functions.count; i++) {
@@ -123,6 +141,10 @@ void run_call(struct thread *thread, const struct instruction *instruction)
     callee = (void *)target;
     if (target == BUILTIN_VPRINTF) {
         run_vprintf(thread, &operands[at + 1]);
+    } else if (target == BUILTIN_MALLOC) {
+        run_malloc(thread, operands);
+    } else if (target == BUILTIN_FREE) {
+        run_free(thread, &operands[at + 1]);
     } else if (target == BUILTIN_ASSERTFAIL) {
         thread_fail(thread, EINTR, "an assertion failed");
     } else if (!callee || !is_function(thread->frame->function->module, target) ||

@@ -48,7 +48,6 @@ static bool resolve_special(struct operand *operand)
 {
 #define AS_REGISTER(name) "%" #name,
     static const char *const specials[] = {SPECIALS(AS_REGISTER)};
-    /* OpenMP's device runtime mentions the last two. Calling them is a fault. */
     static const char *const builtins[] = {"vprintf", "__assertfail", "malloc", "free"};
     struct span name = operand->name;
     int position = word_position(name, builtins, COUNT_OF(builtins));

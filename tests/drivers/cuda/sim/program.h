@@ -119,6 +119,8 @@ struct sim_module {
 enum {
     BUILTIN_VPRINTF = 1,
     BUILTIN_ASSERTFAIL,
+    BUILTIN_MALLOC,
+    BUILTIN_FREE,
 };
 
 /* lex.c. The token is empty at the end of the text, or after an error. */
