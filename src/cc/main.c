@@ -57,7 +57,7 @@ static int launch(char *const *words)
     if (arguments_read(&build.arguments, words))
         return build_fail("cannot read the arguments", strerror(ENOMEM));
     if (job_has(&build.arguments.all, "-###") ||
-        (!build.arguments.profiles && !refit_is_needed(&build.arguments.all)))
+        (!build.arguments.profiles && !build.arguments.gcov && !refit_is_needed(&build.arguments.all)))
         return become(words);
     if (!strcmp(file_base_name(words[0]), "ccache"))
         return become_ccache(words);

@@ -160,7 +160,7 @@ static const char *absence(const struct image *image)
 
 static void print_flaw(const struct image *image)
 {
-    bool is_amd = image->triple && !strcmp(image->triple, TRIPLE_AMDGPU);
+    bool is_amd = image->triple && triple_is_amd(image->triple);
     const char *flaw = is_amd ? amdgpu_find_flaw(image->bytes) : NULL;
 
     if (flaw)

@@ -8,6 +8,7 @@
 #include "cli/usage.h"
 #include "profile/load_time.h"
 #include "profile/raw.h"
+#include "profile/triple.h"
 #include "report/input/profiles.h"
 #include "report/llvm_tools.h"
 #include "report/output.h"
@@ -47,7 +48,7 @@ static int parse(struct merge *merge, int argc, char **argv)
             merge->host = true;
             break;
         case OPTION_TRIPLE:
-            oom_unless(set_add(&merge->triples, span_of_string(optarg)) >= 0);
+            oom_unless(set_add(&merge->triples, span_of_string(triple_canonical(optarg))) >= 0);
             break;
         case OPTION_ALL:
             merge->all = true;

@@ -25,6 +25,18 @@ void inventory_add(struct buffer *entry)
     buffer_free(entry);
 }
 
+/* gpuprof-cc leaves its own symbols in AMD code, and a function of its device library in the CPU's. */
+void inventory_add_image(struct span bytes)
+{
+    struct buffer entry = {0};
+
+    if (!span_contains(bytes, "__omp_offloading_") || span_contains(bytes, "__gpuprof_names_") ||
+        span_contains(bytes, "__llvm_profile_instrument_memop"))
+        return;
+    buffer_append_string(&entry, INVENTORY_STOCK_OPENMP);
+    inventory_add(&entry);
+}
+
 static int list_object(struct dl_phdr_info *object, size_t size, void *context)
 {
     struct listing *listing = context;

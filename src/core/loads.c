@@ -61,6 +61,15 @@ void loads_note_uninstrumented(const char *name, const char *advice)
     pthread_mutex_unlock(&state->lock);
 }
 
+void loads_note_runtime_code(void)
+{
+    struct state *state = state_get();
+
+    pthread_mutex_lock(&state->lock);
+    state->runtime_started = true;
+    pthread_mutex_unlock(&state->lock);
+}
+
 void loads_note_uncounted(const char *image, const struct set *functions)
 {
     struct buffer name = {0};
@@ -86,4 +95,6 @@ void loads_explain_if_empty(const struct state *state)
         log_warning("no profile: device code with counters was loaded, but never onto a device");
     else if (state->no_counters.size)
         log_warning("no profile: %s", buffer_string(&state->no_counters));
+    else if (state->runtime_started)
+        log_warning("no profile: the program launched no kernel, so its device code was never loaded");
 }

@@ -21,6 +21,9 @@ void loads_note_unsaved(struct state *state);
 /* Code without counters. `advice` follows the name in a sentence: why, and what to do. */
 void loads_note_uninstrumented(const char *name, const char *advice);
 
+/* A runtime's own kernels, which are not the user's to rebuild. */
+void loads_note_runtime_code(void);
+
 /* Functions of an image that were left without counters, so as to fit. There may be none. */
 void loads_note_uncounted(const char *image, const struct set *functions);
 

@@ -7,10 +7,14 @@
 #include "base/pin_list.h"
 #include "core/ending.h"
 #include "core/instance.h"
+#include "core/inventory.h"
 #include "core/loads.h"
 #include "core/status.h"
 #include "hsa/copy.h"
 #include "image/amdgpu.h"
+
+/* HIP loads kernels of its own, for copies and the like. */
+#define HIP_OWN_KERNEL "__amd_rocclr_copyBuffer.kd"
 
 #define INFO(name) HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_##name
 
@@ -120,12 +124,15 @@ void hsa_code_add(hsa_executable_t executable, hsa_loaded_code_object_t loaded)
     if (error || !survey_has_counters(&code->survey)) {
         if (error)
             status_skip(name, fault_text(&fault, error));
+        else if (span_contains(image.bytes, HIP_OWN_KERNEL))
+            loads_note_runtime_code();
         else
             loads_note_uninstrumented(name, LOADS_REBUILD_ADVICE);
         code_free(code);
         return;
     }
     loads_note_instrumented(name);
+    inventory_add_image(image.bytes);
     ending_prepare();
     flaw = amdgpu_find_flaw(image.bytes);
     if (flaw)

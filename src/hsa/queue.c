@@ -127,6 +127,9 @@ static void submit_barrier(hsa_queue_t *handle, uint64_t index, hsa_signal_t don
     /* The device may read the packet as soon as its first word is set. */
     memset((uint32_t *)packet + 1, 0, sizeof(*packet) - sizeof(uint32_t));
     packet->completion_signal = done;
+#ifdef __x86_64__
+    __builtin_ia32_sfence(); /* Newer HIP has rings in device memory, where stores are reordered. */
+#endif
     __atomic_store_n((uint32_t *)packet, BARRIER_HEADER, __ATOMIC_RELEASE);
     rocr.hsa_signal_store_screlease(handle->doorbell_signal, (hsa_signal_value_t)index);
 }
@@ -157,13 +160,15 @@ static int wait_with_barrier(const struct wait *wait, struct fault *fault)
  * A sole producer may keep the write index to itself, and a packet of ours would derail it. So all
  * that can be known is that its last packet has started.
  */
-static int wait_until_taken(const struct wait *wait, uint64_t end)
+static int wait_until_taken(const struct wait *wait, uint64_t end, struct fault *fault)
 {
     int error = 0;
 
     while (!error && rocr.hsa_queue_load_read_index_scacquire(wait->queue->handle) < end)
         error = pause_briefly(wait);
-    return error;
+    return error ? error
+                 : fault_set(fault, EBUSY,
+                             "a queue of type HSA_QUEUE_TYPE_SINGLE does not tell when they end; destroy it first");
 }
 
 static int wait_for(struct queue *queue, uint64_t deadline, struct fault *fault)
@@ -176,7 +181,7 @@ static int wait_for(struct queue *queue, uint64_t deadline, struct fault *fault)
         return 0;
     if (wait.deadline < wait.start + ANSWER_NS)
         wait.deadline = wait.start + ANSWER_NS;
-    error = queue->single_producer ? wait_until_taken(&wait, end) : wait_with_barrier(&wait, fault);
+    error = queue->single_producer ? wait_until_taken(&wait, end, fault) : wait_with_barrier(&wait, fault);
     return error == -ECANCELED ? 0 : error;
 }
 

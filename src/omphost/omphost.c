@@ -13,6 +13,7 @@
 #include "core/exit.h"
 #include "core/hook.h"
 #include "core/instance.h"
+#include "core/inventory.h"
 #include "core/loads.h"
 #include "core/program.h"
 #include "core/status.h"
@@ -241,8 +242,10 @@ static void add_image(struct span bytes, const char *name)
     *image = found;
     while (!atomic_compare_exchange_weak(&images, &image->next, image))
         continue;
-    if (survey_has_counters(&image->survey))
+    if (survey_has_counters(&image->survey)) {
         loads_note_instrumented(name);
+        inventory_add_image(bytes);
+    }
     if (atomic_compare_exchange_strong(&owner, &nobody, getpid()))
         pthread_atfork(omphost_collect, NULL, adopt_in_child);
     exit_watch(&backend);

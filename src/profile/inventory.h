@@ -8,6 +8,9 @@
 #include "profile/filters.h"
 #include "profile/names.h"
 
+/* An image of OpenMP code was loaded that clang built without gpuprof-cc. */
+#define INVENTORY_STOCK_OPENMP "gpuprof-stock-openmp-1"
+
 /* These append a name to the empty `entry`. */
 void inventory_name_binary(uint64_t identity, const char *path, struct buffer *entry);
 /* A fat binary that --instrument saw being loaded, whether or not it got counters. */
@@ -30,6 +33,7 @@ struct inventory {
         char *storage;
     })
     settings;
+    bool has_stock_openmp;
 };
 
 /* 0 or -ENOMEM. */

@@ -35,6 +35,8 @@ bin_gpuprof_SOURCES += \
 	src/report/gate.h \
 	src/report/input/binaries.c \
 	src/report/input/binaries.h \
+	src/report/input/directives.c \
+	src/report/input/directives.h \
 	src/report/input/functions.c \
 	src/report/input/functions.h \
 	src/report/input/gcov.c \
@@ -71,6 +73,8 @@ bin_gpuprof_SOURCES += \
 	src/report/input/terms.h \
 	src/report/input/tracefile.c \
 	src/report/input/tracefile.h \
+	src/report/input/unmeasured.c \
+	src/report/input/unmeasured.h \
 	src/report/input/variants.c \
 	src/report/input/variants.h \
 	src/report/json.c \

@@ -147,16 +147,40 @@ static const char *find_outlined(const char *symbol)
     return NULL;
 }
 
+/* gpuprof-cc calls a directive's record FUNCTION.omp_DIRECTIVE_lLINE. Gives that dot, or NULL. */
+static const char *find_directive(const char *symbol, char directive[16], unsigned *line)
+{
+    const char *dot = strrchr(symbol, '.');
+
+    return dot && sscanf(dot, ".omp_%15[a-z]_l%9u", directive, line) == 2 ? dot : NULL;
+}
+
+bool name_is_outlined(const char *symbol)
+{
+    return find_outlined(symbol) || strstr(symbol, OPENMP_KERNEL_PREFIX) ||
+           span_starts_with(span_of_string(symbol), "__captured_stmt");
+}
+
+bool name_is_target_region(const char *symbol)
+{
+    return strstr(symbol, OPENMP_KERNEL_PREFIX) || strstr(symbol, ".omp_target_l");
+}
+
 char *readable_name(const char *symbol, uint32_t line)
 {
     struct buffer name = {0};
-    const char *outlined;
+    const char *outlined, *record;
+    char directive[16];
 
     symbol = name_without_file(symbol);
     outlined = find_outlined(symbol);
+    record = find_directive(symbol, directive, &line);
     if (span_starts_with(span_of_string(symbol), OPENMP_KERNEL_PREFIX) &&
         append_target_region(&name, symbol)) {
         /* That is all. */
+    } else if (record) {
+        append_short_name(&name, span_of(symbol, record - symbol));
+        buffer_printf(&name, ", %s region at line %u", directive, line);
     } else if (outlined) {
         append_short_name(&name, span_of(symbol, outlined - symbol));
         buffer_printf(&name, "%sOpenMP region", name.size ? ", " : "");

@@ -1,6 +1,7 @@
 /* Function names as people read them. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define OPENMP_KERNEL_PREFIX "__omp_offloading_"
@@ -16,6 +17,11 @@ char *demangle(const char *symbol);
  * starts, or 0. The parts that were outlined from one OpenMP target region get one name.
  */
 char *readable_name(const char *symbol, uint32_t line);
+
+/* Whether the compiler made the function of an OpenMP directive's statement. */
+bool name_is_outlined(const char *symbol);
+/* Whether it is a part of a kernel, or gpuprof-cc's record of a whole one. */
+bool name_is_target_region(const char *symbol);
 
 /* llvm-cov's demangler: a name on each line of standard input, and of standard output. */
 void demangle_lines(void);

@@ -27,8 +27,9 @@ void cuDeviceGet() {} void cuDeviceGetName() {} void cuDeviceGetAttribute() {}' 
 run 1 env PATH=/nonexistent ROCM_PATH=/nonexistent LD_LIBRARY_PATH="$PWD/lib" bin/gpuprof doctor
 cat "$out"
 for finding in 'libgpuprof.so: not found' '.*gpuprof-exec is missing' '.*gpuprof-cc is missing' \
-    'NVIDIA driver: CUDA 0.0' 'the NVIDIA driver crashed' 'llvm-cov was not found'; do
+    'NVIDIA driver: CUDA 0.0' 'the NVIDIA driver crashed'; do
     grep -A1 -E "^  PROBLEM +$finding" "$out" | grep -q 'fix: ' || fail "no fix for: $finding"
 done
+expect_line "$out" 'absent +llvm-cov was not found'
 run 1 gpuprof doctor cc
 expect_line "$out" 'PROBLEM +cc is missing, or is not clang'

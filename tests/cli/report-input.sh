@@ -199,7 +199,7 @@ for kind in crlf cr bom latin1 long; do
     expect_line a.txt " $kind.c:4 +return 0;$"
     expect_line "html/coverage$PWD/$kind.c.html" '"L1" class="covered".*<code>int main'
     expect_line "html/coverage$PWD/$kind.c.html" '"L3" class="missed".*return argc &#60; 9 &#38;&#38;'
-    run 0 iconv -f UTF-8 "html/coverage$PWD/$kind.c.html" -o /dev/null
+    run 0 iconv -f UTF-8 -t UTF-8 "html/coverage$PWD/$kind.c.html" -o /dev/null
 done
 
 step "bad usage"

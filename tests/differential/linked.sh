@@ -58,7 +58,7 @@ expect_same found wanted
 
 step "with MC/DC it takes the counters of its file along"
 relink flow $lto -isystem "$cuda/include/cccl" $(only_for device mcdc) "$programs/counts/flow.cu"
-expect_line flow.log '^gpuprof-cc: flow.cu: its device code gets no counters.*even_walk would grow'
+expect_line flow.log '^gpuprof-cc: flow.cu: its device code gets no counters.*even_walk.* would grow'
 profiled 0 ./flow
 expect_message 'skipped .* other functions'
 expect_same "$out" "$cache/counts-flow-22-frontend-O3/output"

@@ -3,6 +3,7 @@ EXTRA_DIST += tests/programs/hip tests/programs/openmp $(OFFLOAD_TESTS)
 OFFLOAD_TESTS = \
 	tests/offload/amd-layouts.sh \
 	tests/offload/containers.sh \
+	tests/offload/fortran.sh \
 	tests/offload/hip-build.sh \
 	tests/offload/endings.sh \
 	tests/offload/hip-teardown.sh \
@@ -11,6 +12,7 @@ OFFLOAD_TESTS = \
 	tests/offload/openmp-gate.sh \
 	tests/offload/openmp-lines.sh \
 	tests/offload/openmp-nvidia.sh \
-	tests/offload/openmp-stock.sh
+	tests/offload/openmp-stock.sh \
+	tests/offload/toolchains.sh
 
 TESTS += $(OFFLOAD_TESTS)

@@ -19,6 +19,12 @@ for rocm in 5 6; do
         expect_work "$amd_profile" 6
     done
 
+    step "ROCm $rocm: a queue that cannot be waited for"
+    profiled_on_amd 0 "$direct" "$built/work.co" 1 1 single-kept
+    expect_line "$err" 'counts may be partial: .*HSA_QUEUE_TYPE_SINGLE'
+    run 0 gpuprof report .
+    expect_line "$out" '^Unfinished: '
+
     step "ROCm $rocm: shut down with a kernel in flight"
     profiled_on_amd 0 KFD_DELAY_MS=200 "$direct" "$built/work.co" 1 1 nowait
     expect_work "$amd_profile" 1

@@ -58,6 +58,29 @@ step "with -save-temps"
 covered $on_cpu -save-temps "$openmp/kernels.c"
 expect_program kernels.c
 
+step "--coverage: gcov on the host, and the same counts on the device"
+run 0 gpuprof-cc clang-22 -fopenmp -Wl,-rpath,"$llvm/lib" -Werror --coverage $on_cpu "$openmp/kernels.c" -o app
+profiled 0 ./app
+expect_silence
+expect_same "$out" "$scratch/kernels.c.output"
+run 0 gpuprof report . -f lcov
+expect_silence
+sed -n 's/^DA://p' "$out" >counts
+expect_annotations runs "$openmp/kernels.c" counts
+
+for program in kernels.c tasks.c classes.cpp; do
+    step "$program from clang alone: each count is right, or is left out"
+    omp_cc cpu env -fprofile-update=atomic $frontend "$openmp/$program" -lstdc++ -lm -o app
+    profiled 0 ./app
+    run 0 gpuprof report . -f lcov
+    expect_line "$out" '^# gpuprof: Approximate: no total includes [0-9]+ unmeasured lines'
+    expect_no_line "$out" '^(BR)?DA:.*,[0-9]{10}'
+    grep -nE '// runs [0-9]+$' "$openmp/$program" | sed 's/:.* /,/' >wanted
+    sed -n 's/^DA://p' "$out" | awk -F, 'NR == FNR { wanted[$1] = $2; next }
+        $1 in wanted { shown++; if ($2 != wanted[$1]) { print "line " $1 ": " $2 ", not " wanted[$1]; wrong++ } }
+        END { exit wrong || !shown }' wanted - || fail "wrong counts are shown, or none"
+done
+
 if can_test "directives on AMD" require_openmp19; then
     step "kernels on AMD"
     use_rocm 6

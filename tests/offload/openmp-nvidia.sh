@@ -59,7 +59,7 @@ for kernel in $kernels; do
     ! ldd "$cache/omp$kernel-ir/app" | grep 'not found' ||
         skip "put the libomptarget of LLVM 22 and of LLVM 19 on LD_LIBRARY_PATH"
 done
-export OMP_TARGET_OFFLOAD=mandatory LLVM_PROFILE_FILE=default.profraw
+export OMP_TARGET_OFFLOAD=mandatory LLVM_PROFILE_FILE=default.profraw KMP_WARNINGS=0
 if ! on_gpu; then
     ln -s "$standin/libcuda.so.1" "$scratch/libcuda.so"
     LD_LIBRARY_PATH=$scratch:$LD_LIBRARY_PATH

@@ -12,6 +12,8 @@ bin_gpuprof_cc_SOURCES += \
 	src/cc/clang/collector.h \
 	src/cc/clang/devlib.c \
 	src/cc/clang/devlib.h \
+	src/cc/clang/flang.c \
+	src/cc/clang/flang.h \
 	src/cc/clang/job.c \
 	src/cc/clang/job.h \
 	src/cc/clang/listing.c \
@@ -36,6 +38,8 @@ bin_gpuprof_cc_SOURCES += \
 	src/cc/clang/register_bounds.h \
 	src/cc/clang/run.c \
 	src/cc/clang/run.h \
+	src/cc/clang/save_temps.c \
+	src/cc/clang/save_temps.h \
 	src/cc/clang/twin.c \
 	src/cc/clang/twin.h
 

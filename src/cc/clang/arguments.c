@@ -97,6 +97,7 @@ static const char *scope_of(const char *option)
 static void sort_flags(struct arguments *arguments)
 {
     char **words = arguments->all.words.items;
+    bool is_flang = strstr(file_base_name(words[0]), "flang"); /* It lacks the options that quiet it. */
 
     command_add(&arguments->driver, words[0]);
     for (words++; *words; words++) {
@@ -107,9 +108,11 @@ static void sort_flags(struct arguments *arguments)
         arguments->profiles |= scope && asks_for_profile(flag);
         if (for_device && (is_profile_flag(flag) || is_path_flag(flag)))
             command_add_all(&arguments->device, scope, flag, NULL);
+        arguments->gcov |= !pair && (!strcmp(flag, "--coverage") || !strcmp(flag, "-coverage") ||
+                                     !strcmp(flag, "-fprofile-arcs"));
         arguments->verbose |= !pair && !strcmp(flag, "-v");
         /* With no host job, the driver would call a bare flag unused, though we do use it. */
-        if (!pair && is_profile_flag(flag))
+        if (!pair && is_profile_flag(flag) && !is_flang)
             command_add_all(&arguments->driver, "--start-no-unused-arguments", flag,
                             "--end-no-unused-arguments", NULL);
         else if (!pair || !for_device || !is_profile_flag(flag))
@@ -127,6 +130,9 @@ int arguments_read(struct arguments *arguments, char *const *words)
     if (arguments->all.failed)
         return -ENOMEM;
     sort_flags(arguments);
+    if (arguments->gcov && !arguments->profiles)
+        command_add_all(&arguments->device, "device", "-fprofile-instr-generate", "device",
+                        "-fcoverage-mapping", NULL);
     return arguments->driver.failed || arguments->device.failed ? -ENOMEM : 0;
 }
 

@@ -9,6 +9,7 @@ struct arguments {
     /* The profile flags that reach devices, each after its scope: "device", "sm_90", "nvptx64". */
     struct command device;
     bool profiles; /* Some flag asks to make or use a profile. */
+    bool gcov;     /* --coverage, for which devices get LLVM's own coverage. */
     bool verbose;
 };
 

@@ -161,19 +161,32 @@ int build_plain_output(struct build *build, const struct command *job, struct bu
     return status;
 }
 
+static bool is_supported(const struct listing *listing)
+{
+    return listing->clang_major >= OLDEST_CLANG && listing->clang_major <= NEWEST_CLANG;
+}
+
 static int check_compiler(const char *compiler, const struct listing *listing)
 {
     if (!listing->clang_major) {
         log_warning("%s is not clang: build with clang %d to %d, or profile its binaries as they "
                     "are with 'gpuprof-exec --instrument'",
                     compiler, OLDEST_CLANG, NEWEST_CLANG);
-    } else if (listing->clang_major < OLDEST_CLANG || listing->clang_major > NEWEST_CLANG) {
+    } else if (!is_supported(listing)) {
         log_warning("%s is clang %u, which is not supported: use clang %d to %d", compiler,
                     listing->clang_major, OLDEST_CLANG, NEWEST_CLANG);
     } else {
         return 0;
     }
     return EXIT_FAILURE;
+}
+
+/* For a link, or for --coverage, any compiler will do. */
+static int leave_to_compiler(struct listing *listing)
+{
+    listing_free(listing);
+    *listing = (struct listing){0};
+    return 0;
 }
 
 static int ask_identity(struct build *build, struct listing *listing);
@@ -188,8 +201,8 @@ static int ask_driver(struct build *build, const struct command *query, struct l
         status = cannot_start(query->words.items[0], status);
     else if (listing_parse(listing, buffer_string(&text), build->arguments.verbose))
         status = build_fail("cannot read the compiler's jobs", strerror(ENOMEM));
-    else if (!listing->clang_major && !build->arguments.profiles)
-        status = 0; /* A link by another compiler, which has no jobs for us. */
+    else if (!is_supported(listing) && !build->arguments.profiles)
+        status = leave_to_compiler(listing);
     else if (!listing->clang_major && query->words.count > 2)
         status = ask_identity(build, listing);
     else if (check_compiler(query->words.items[0], listing))
@@ -215,6 +228,22 @@ static int ask_identity(struct build *build, struct listing *listing)
     return status;
 }
 
+/* To link relocatable HIP code, the driver itself writes one job's input, and removes it at exit. */
+static int write_hip_stub(const struct listing *listing)
+{
+    for (size_t i = 0; i < listing->jobs.count && listing->hip_stub.size; i++) {
+        for (char **word = listing->jobs.items[i].words.items; *word; word++) {
+            int error = span_ends_with(span_of_string(*word), ".mcin")
+                            ? file_overwrite(*word, buffer_span(&listing->hip_stub))
+                            : 0;
+
+            if (error)
+                return build_fail(*word, strerror(-error));
+        }
+    }
+    return 0;
+}
+
 int build_plan(struct build *build)
 {
     const struct command *driver = &build->arguments.driver;
@@ -227,12 +256,15 @@ int build_plan(struct build *build)
     /* The driver would see that its output is ours, and not a terminal. */
     if (isatty(STDERR_FILENO) && terminal && strcmp(terminal, "dumb") != 0 && !plain)
         command_add(&query, "-fcolor-diagnostics");
+    if (job_has(driver, "--hip-link") || job_has(driver, "-fgpu-rdc"))
+        command_add_all(&query, "--start-no-unused-arguments", "-fhip-dump-offload-linker-script",
+                        "--end-no-unused-arguments", NULL);
     for (size_t i = 1; i < driver->words.count; i++)
         command_add(&query, driver->words.items[i]);
     if (!status)
         status = ask_driver(build, &query, &build->listing);
     command_free(&query);
-    return status;
+    return status ? status : write_hip_stub(&build->listing);
 }
 
 int build_plan_objects(struct build *build, struct listing *listing)
@@ -249,13 +281,25 @@ int build_plan_objects(struct build *build, struct listing *listing)
     return status;
 }
 
+const char *build_clang(struct build *build)
+{
+    struct command *names = &build->temporaries;
+
+    if (!build->listing.is_flang)
+        return build->arguments.all.words.items[0];
+    command_addf(names, "%s/clang", buffer_string(&build->listing.compiler_folder));
+    if (names->failed)
+        exit(build_fail("cannot go on", strerror(ENOMEM)));
+    return names->words.items[names->words.count - 1];
+}
+
 int build_profile_flags(struct build *build, const struct command *job, struct command *flags)
 {
     struct listing listing = {0};
     struct command query = {0};
     int status;
 
-    command_add_all(&query, build->arguments.all.words.items[0], "-###", "-c", "-x", "c++",
+    command_add_all(&query, build_clang(build), "-###", "-c", "-x", "c++",
                     "/dev/null", NULL);
     arguments_for_device(&build->arguments, job_device_triple(job), job_value(job, "-target-cpu"),
                          &query);

@@ -26,6 +26,9 @@ void build_free(struct build *build);
 /* Adds to `flags` what cc1 would be given for this device job's profile flags, were it a host. */
 int build_profile_flags(struct build *build, const struct command *job, struct command *flags);
 
+/* The compiler, or if that is flang, the clang beside it. */
+const char *build_clang(struct build *build);
+
 /* Runs a job, and if it fails says so as the driver would. `err` is as for command_run(). */
 int build_run(struct build *build, const struct command *job, struct buffer *err);
 

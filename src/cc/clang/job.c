@@ -142,6 +142,19 @@ void job_remove(struct command *job, const char *prefix, size_t values)
     }
 }
 
+void job_remove_last(struct command *job, const char *option, size_t values)
+{
+    size_t at = find_last(job, option), end = at + 1 + values;
+    char **words = job->words.items;
+
+    if (!at || end > job->words.count)
+        return;
+    for (size_t i = at; i < end; i++)
+        free(words[i]);
+    memmove(words + at, words + end, (job->words.count - end + 1) * sizeof(*words));
+    job->words.count -= end - at;
+}
+
 void job_read_bitcode(struct command *job, const char *path)
 {
     size_t at = find_last(job, "-x");

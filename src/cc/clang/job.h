@@ -30,6 +30,8 @@ void job_replace(struct command *job, const char *word, const char *replacement)
 void job_set_value(struct command *job, const char *option, const char *value);
 /* Removes each word that starts with `prefix`, and the `values` words after it. */
 void job_remove(struct command *job, const char *prefix, size_t values);
+/* Removes the last `option`, and the `values` words after it. */
+void job_remove_last(struct command *job, const char *option, size_t values);
 
 /* Makes a compiler job take this bitcode file in place of its source. */
 void job_read_bitcode(struct command *job, const char *path);

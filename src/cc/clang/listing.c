@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#define VERSION_MARK "clang version "
+#define VERSION_MARK "lang version "
 #define FOLDER_MARK "InstalledDir: "
 
 /* A word may hold a newline. Gives the end of the job. */
@@ -33,7 +33,8 @@ static bool parse_banner(struct listing *listing, struct span line)
     };
     char *end;
 
-    if (!listing->clang_major && span_contains(line, VERSION_MARK)) {
+    if (!listing->clang_major && (span_contains(line, "c" VERSION_MARK) || span_contains(line, "f" VERSION_MARK))) {
+        listing->is_flang = span_contains(line, "f" VERSION_MARK);
         listing->clang_major =
             strtoul(strstr((const char *)line.data, VERSION_MARK) + strlen(VERSION_MARK), &end, 10);
         listing->clang_minor = *end == '.' ? strtoul(end + 1, NULL, 10) : 0;
@@ -48,6 +49,19 @@ static bool parse_banner(struct listing *listing, struct span line)
     return false;
 }
 
+/* It is assembly: a comment, and then comments, directives and labels. */
+static bool parse_hip_stub(struct listing *listing, struct span line)
+{
+    bool is_part = listing->hip_stub.size
+                       ? span_starts_with(line, "# ") || span_starts_with(line, "  .") ||
+                             span_starts_with(line, "__hip_")
+                       : span_starts_with(line, "#") && span_contains(line, "HIP Object Generator");
+
+    if (is_part)
+        buffer_append_span(&listing->hip_stub, line);
+    return is_part;
+}
+
 int listing_parse(struct listing *listing, const char *text, bool verbose)
 {
     while (*text) {
@@ -59,11 +73,12 @@ int listing_parse(struct listing *listing, const char *text, bool verbose)
             command_free(&job);
             return -ENOMEM;
         }
-        if ((!job.words.count && !parse_banner(listing, line)) || verbose)
+        if (!parse_hip_stub(listing, line) &&
+((!job.words.count && !parse_banner(listing, line)) || verbose))
             buffer_append_span(&listing->diagnostics, line);
         text += line.size;
     }
-    return buffer_status(&listing->diagnostics);
+    return listing->hip_stub.failed ? -ENOMEM : buffer_status(&listing->diagnostics);
 }
 
 void listing_free(struct listing *listing)
@@ -73,4 +88,5 @@ void listing_free(struct listing *listing)
     free(listing->jobs.items);
     buffer_free(&listing->compiler_folder);
     buffer_free(&listing->diagnostics);
+    buffer_free(&listing->hip_stub);
 }

@@ -6,9 +6,11 @@
 
 /* A zeroed listing is empty. */
 struct listing {
-    unsigned clang_major, clang_minor; /* 0 if it is not from clang. */
+    unsigned clang_major, clang_minor; /* 0 if it is from another compiler. */
+    bool is_flang;                     /* Then the version is that of its LLVM. */
     struct buffer compiler_folder;
     struct buffer diagnostics;
+    struct buffer hip_stub; /* What -fhip-dump-offload-linker-script adds. */
     ARRAY(struct command) jobs;
 };
 

@@ -12,6 +12,7 @@
 #include "base/oom.h"
 #include "cc/clang/dominators.h"
 #include "cc/clang/increments.h"
+#include "profile/triple.h"
 
 /* Clang's names for blocks. */
 #define ROUND_BLOCKS "omp.inner.for.body"
@@ -464,7 +465,7 @@ void omp_lines_count(const struct line_request *request, struct omp_record *reco
         .request = request,
         .record = record,
         .entry = increment_on_entry(request->function),
-        .calls_return = !strncmp(triple, "nvptx", 5) || !strncmp(triple, "amdg", 4),
+        .calls_return = triple_is_nvidia(triple) || triple_is_amd(triple),
     };
 
     oom_unless(array_reset(&counting.lines, request->region->last - request->region->first + 1));

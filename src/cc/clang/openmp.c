@@ -8,6 +8,7 @@
 #include "cc/clang/kernel_names.h"
 #include "cc/clang/omp_regions.h"
 #include "cc/clang/omp_strays.h"
+#include "profile/triple.h"
 
 /* Asking for remarks, even none, gives instructions their locations without any debug information.
  */
@@ -174,7 +175,7 @@ int openmp_run_front_end(struct build *build, struct command *job, const struct 
         command_add(&first, "-disable-llvm-passes");
         command_add(job, QUIET_SIMD);
         job_append(&on_source, &first);
-        if (build->listing.clang_major < 20 && triple && !strcmp(triple, "amdgcn-amd-amdhsa"))
+        if (build->listing.clang_major < 20 && triple && triple_is_amd(triple))
             status = run_ill_typed(build, &first);
         if (!status)
             status = edit_between(build, &first, fix_counters_of_context, &on_source, job);
@@ -206,15 +207,6 @@ int openmp_instrument_cpu(struct build *build, struct command *job, const struct
     return status ? status : build_run(build, job, NULL);
 }
 
-/* The driver always writes the input as "-x LANGUAGE FILE". */
-static const char *source_of(const struct command *job)
-{
-    for (size_t at = job->words.count; at-- > 2;)
-        if (!strcmp(job->words.items[at - 2], "-x"))
-            return job->words.items[at];
-    return "";
-}
-
 int openmp_match_profile(struct build *build, const struct command *job, struct command *flags)
 {
     const char *host_path = job_value(job, "-fopenmp-host-ir-file-path"), *path = NULL;
@@ -228,7 +220,7 @@ int openmp_match_profile(struct build *build, const struct command *job, struct 
             path = flags->words.items[i] + strlen(JOB_USE_PROFILE);
     /* A file that is missing, or no profile, is for the compiler to complain of. */
     if (path && host_path && !file_map(path, &profile) && !file_map(host_path, &host_ir))
-        added = kernel_names_update(profile, host_ir, source_of(job), &updated);
+        added = kernel_names_update(profile, host_ir, job_input(job) ? job_input(job) : "", &updated);
     if (added > 0) {
         path = build_temporary(build, ".profdata");
         added = file_overwrite(path, buffer_span(&updated));

@@ -3,13 +3,16 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/log.h"
 #include "cc/clang/amd.h"
 #include "cc/clang/collector.h"
+#include "cc/clang/flang.h"
 #include "cc/clang/job.h"
 #include "cc/clang/link/refit.h"
 #include "cc/clang/nvptx.h"
 #include "cc/clang/openmp.h"
 #include "cc/clang/profile_use.h"
+#include "cc/clang/save_temps.h"
 #include "profile/triple.h"
 
 /* Makes a device's compiler job count. `flags` ask for instrumentation. */
@@ -24,7 +27,9 @@ static int instrument(struct build *build, struct command *job, const struct com
     if (span_starts_with(span_of_string(triple), "x86_64") ||
         span_starts_with(span_of_string(triple), "aarch64"))
         return openmp_instrument_cpu(build, job, flags);
-    return build_fail(triple, "this target cannot be instrumented");
+    log_warning("%s: the code for %s gets no counters, as that target cannot be instrumented",
+                job_value(job, "-main-file-name"), triple);
+    return build_run(build, job, NULL);
 }
 
 static int run_device_job(struct build *build, struct command *job)
@@ -37,6 +42,7 @@ static int run_device_job(struct build *build, struct command *job)
     /* The driver passes these on for some devices and not for others: start from none. */
     job_remove(job, "-fprofile-", 0);
     job_remove(job, "-fcoverage-", 0);
+    job_remove(job, "-coverage-", 0); /* No device has gcov's runtime. */
     profile_use_add_guards(job, &flags);
     if (!status && !job_joined_value(&flags, "-fprofile-instrument=")) {
         status = profile_use_compile(build, job, &flags);
@@ -53,8 +59,27 @@ static int run_host_job(struct build *build, struct command *job)
 
     if (status)
         return status;
+    /* Without this, OpenMP's threads would lose gcov's counts. */
+    if (job_is_compiler(job) && job_has(job, "-fopenmp") && job_joined_value(job, "-coverage-data-file="))
+        command_add_all(job, "-fprofile-update=atomic", "-Wno-pass-failed", NULL);
     return collector_in_job(build, job) ? collector_run_without(build, job)
                                         : build_run(build, job, NULL);
+}
+
+static int run_job(struct build *build, struct command *job)
+{
+    bool counts = build->arguments.profiles || build->arguments.gcov;
+
+    if (build->arguments.profiles && flang_job_is_for_gpu(job)) {
+        int status = flang_hand_over(build, job);
+
+        return status ? status : run_device_job(build, job);
+    }
+    if (job_device_triple(job) && counts)
+        return run_device_job(build, job);
+    if (!collector_in_job(build, job) && refit_is_link(job))
+        return refit_run(build, job);
+    return run_host_job(build, job);
 }
 
 int run_jobs(struct build *build, const volatile sig_atomic_t *stopped)
@@ -62,17 +87,14 @@ int run_jobs(struct build *build, const volatile sig_atomic_t *stopped)
     int status = 0;
 
     file_write_all(STDERR_FILENO, buffer_span(&build->listing.diagnostics));
+    if (job_has(&build->arguments.all, "-fcoverage-mapping") || build->arguments.gcov)
+        save_temps_read_sources(&build->listing);
     for (size_t i = 0; i < build->listing.jobs.count && !status && !*stopped; i++) {
         struct command *job = &build->listing.jobs.items[i];
 
-        if (!job->words.count)
-            continue;
-        if (job_device_triple(job) && build->arguments.profiles)
-            status = run_device_job(build, job);
-        else if (!collector_in_job(build, job) && refit_is_link(job))
-            status = refit_run(build, job);
-        else
-            status = run_host_job(build, job);
+        status = job->words.count ? run_job(build, job) : 0;
+        if (status)
+            flang_explain_failure(build, job);
     }
     return status;
 }
@@ -81,6 +103,7 @@ bool run_is_needed(const struct build *build)
 {
     for (size_t i = 0; i < build->listing.jobs.count; i++)
         if (job_device_triple(&build->listing.jobs.items[i]) ||
+            flang_job_is_for_gpu(&build->listing.jobs.items[i]) ||
             collector_in_job(build, &build->listing.jobs.items[i]) ||
             refit_is_link(&build->listing.jobs.items[i]) ||
             openmp_covers_host(&build->listing.jobs.items[i]))

@@ -251,7 +251,7 @@ static int read_function(struct join *join, struct span bytes, struct fault *fau
                                              .full_name = name,
                                              .in_cuda_or_hip =
                                                  join->file_lists.items[list].is_cuda_or_hip}));
-    join->has_target_region |= strstr(name, OPENMP_KERNEL_PREFIX) != NULL;
+    join->has_target_region |= name_is_target_region(name);
     function = &join->candidates.items[join->candidates.count - 1].function;
     function->name = keep_name(join->functions, name);
     function->hash = entry.hash;

@@ -27,6 +27,7 @@ struct function {
     ARRAY(struct counter) counters;
     ARRAY(uint8_t) bitmap;
     ARRAY(uint8_t) unmeasured; /* Empty, or for each region the sides whose count is not true. */
+    bool is_redundant;         /* variants_resolve() is to drop it. */
     bool merged;               /* It is the result of merge_regions(). */
     const void *first_group;   /* The profiles in which it was first seen. */
     bool optimised;            /* Counted after an optimiser may have changed the code. */

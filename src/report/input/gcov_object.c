@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/oom.h"
+#include "report/function_name.h"
 
 /* clang does not say where it ran. That was the folder of the object, or one above it. */
 static void guess_folder(const char *notes, const char *path, struct buffer *whole)
@@ -75,7 +76,8 @@ void gcov_object_add_function(struct gcov_object *object, const char *symbol, ui
                                       .calls = calls,
                                       .top_count = calls};
 
-    oom_unless(array_push(&model_file_at(object->model, object->source)->functions, function));
+    oom_unless(name_is_outlined(symbol) ||
+               array_push(&model_file_at(object->model, object->source)->functions, function));
 }
 
 /* Threads that race for gcov's counters can make a derived count negative. */
@@ -88,13 +90,29 @@ void gcov_object_add_line(struct gcov_object *object, uint32_t line, uint64_t co
     oom_unless(array_push(&model_file_at(object->model, object->source)->lines, counted));
 }
 
+static bool is_directive(const struct source_text *text, uint32_t line)
+{
+    while (span_ends_with(source_text_line(text, line - 1), "\\"))
+        line--;
+    return span_contains(source_text_line(text, line), "pragma omp");
+}
+
+/* Launches and OpenMP's directives, with the loops that they share out, have branches of their own. */
+static bool has_made_up_branches(struct gcov_object *object, uint32_t line)
+{
+    const struct source_text *text = &file_with_text(object)->text;
+    struct span code = source_text_line(text, line);
+
+    return (object->has_device_code && span_contains(code, "<<<")) || is_directive(text, line) ||
+           (is_directive(text, line - 1) && span_contains(code, "for"));
+}
+
 void gcov_object_add_outcome(struct gcov_object *object, uint32_t line, uint32_t position,
                              uint64_t count)
 {
     struct listed_outcome outcome = {line, position, true, count >> 63 ? 0 : count};
 
-    if (!object->has_device_code ||
-        !span_contains(source_text_line(&file_with_text(object)->text, line), "<<<"))
+    if (!has_made_up_branches(object, line))
         oom_unless(array_push(&model_file_at(object->model, object->source)->listed, outcome));
 }
 

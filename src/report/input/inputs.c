@@ -12,6 +12,7 @@
 #include "report/input/mcdc.h"
 #include "report/input/no_data.h"
 #include "report/input/tracefile.h"
+#include "report/input/unmeasured.h"
 #include "report/input/variants.h"
 #include "report/walk.h"
 
@@ -137,6 +138,15 @@ static bool read_indexed(struct inputs *inputs, const char *path, unsigned sides
     return done;
 }
 
+/* As far as can be told, gpuprof-cc built it all. */
+static bool has_only_own_device_code(const struct inputs *inputs)
+{
+    for (size_t i = 0; i < inputs->profiles.list.count; i++)
+        if (inputs->profiles.list.items[i].triple && !inputs->profiles.list.items[i].ours)
+            return false;
+    return !inputs->inventory.has_stock_openmp && !inputs->indexed.members.count;
+}
+
 static bool add_mapped_counts(struct inputs *inputs, const struct report_options *options,
                               struct model *model)
 {
@@ -148,6 +158,7 @@ static bool add_mapped_counts(struct inputs *inputs, const struct report_options
                     set_string(&inputs->mapping_objects, 0));
     match_profiles(&inputs->functions, &inputs->profiles, &inputs->inventory, &inputs->binaries,
                    options->sides);
+    unmeasured_mark(&inputs->functions, has_only_own_device_code(inputs));
     variants_resolve(&inputs->functions);
     mapped_add_functions(model, &inputs->functions);
     if (options->sides & SIDE_DEVICE)

@@ -98,7 +98,7 @@ static struct span triple_of(const char *path, bool ours)
     /* libomptarget misspells NVIDIA's triple, and HIP gives the architecture in place of AMD's. */
     if (span_starts_with(prefix, "nvptx64-"))
         return span_of_string(TRIPLE_NVPTX);
-    if (span_starts_with(prefix, "amdgcn-") ||
+    if ((triple_is_amd(name) && strstr(name, "-amd")) ||
         (span_starts_with(prefix, "gfx") && name[3] >= '0' && name[3] <= '9'))
         return span_of_string(TRIPLE_AMDGPU);
     if (span_starts_with(prefix, "spirv64-") || (ours && span_contains(prefix, "-linux")))

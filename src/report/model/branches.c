@@ -70,13 +70,18 @@ static void take_listed(struct model_file *file, uint32_t line, size_t *at, size
                         uint32_t branches)
 {
     const struct listed_outcome *all = file->listed.items;
-    bool from_gcov = false;
+    bool from_gcov = false, taken = false;
     size_t end = *at, count;
 
-    for (; end < file->listed.count && all[end].line == line; end++)
+    for (; end < file->listed.count && all[end].line == line; end++) {
         from_gcov |= all[end].from_gcov;
-    if (end == *at)
+        taken |= all[end].count > 0;
+    }
+    /* The host's copy of device code need not run for the source's branches to be taken. */
+    if (end == *at || (branches && !taken)) {
+        *at = end;
         return;
+    }
     count = all[end - 1].position + 1;
     if (!are_the_same(file, first, count, from_gcov)) {
         first = file->outcomes.count;

@@ -1,5 +1,5 @@
 /*
- * Usage: direct CODE-OBJECT ROUNDS LOADS [single|old|unfrozen|leave|nowait]
+ * Usage: direct CODE-OBJECT ROUNDS LOADS [single|single-kept|old|unfrozen|leave|nowait]
  * Uses ROCr without HIP. Each round starts the runtime, loads, runs and destroys the code object
  * LOADS times, and shuts down. Prints the memory in use at the end, in bytes.
  */
@@ -115,7 +115,7 @@ static void run_round(int file, long loads)
     CHECK(hsa_iterate_agents(find_gpu, NULL));
     CHECK(hsa_agent_iterate_regions(gpu, allocate, NULL));
     CHECK(hsa_signal_create(1, 0, NULL, &done));
-    CHECK(hsa_queue_create(gpu, 64, is("single") ? HSA_QUEUE_TYPE_SINGLE : HSA_QUEUE_TYPE_MULTI,
+    CHECK(hsa_queue_create(gpu, 64, is("single") || is("single-kept") ? HSA_QUEUE_TYPE_SINGLE : HSA_QUEUE_TYPE_MULTI,
                            NULL, NULL, UINT32_MAX, UINT32_MAX, &queue));
     submitted = 0;
     while (loads--) {
@@ -123,11 +123,11 @@ static void run_round(int file, long loads)
 
         if (!is("unfrozen"))
             launch(executable);
-        if (!is("leave") && !is("nowait") && !is("single"))
+        if (!is("leave") && !is("nowait") && !is("single") && !is("single-kept"))
             CHECK(hsa_executable_destroy(executable));
     }
     printf("%zu\n", mallinfo2().uordblks);
-    if (!is("nowait")) {
+    if (!is("nowait") && !is("single-kept")) {
         CHECK(hsa_queue_destroy(queue));
         CHECK(hsa_signal_destroy(done));
     }
