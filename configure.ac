@@ -114,6 +114,6 @@ AC_MSG_RESULT([
   prefix:               $prefix
   CUDA back end:        $have_cuda $about_cuda
   HSA back end:         $have_hsa $about_hsa
-  gpuprof-cc:           $have_llvm $about_llvm
+  gpuprof-cc for clang: $have_llvm $about_llvm
   unit tests (Check):   $have_check
 ])

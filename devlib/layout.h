@@ -27,6 +27,8 @@
 
 /* One byte, whose name ends in that of a function: it was built without counters, to fit. */
 #define GPUPROF_UNCOUNTED_PREFIX "__gpuprof_uncounted_"
+/* The same for a function, or a whole unit, that nvcc would not compile with counters. */
+#define GPUPROF_REFUSED_PREFIX "__gpuprof_refused_"
 
 #define GPUPROF_UNIT_MAGIC 0x46525047u /* "GPRF" */
 

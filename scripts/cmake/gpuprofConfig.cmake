@@ -2,7 +2,7 @@
 #
 #   gpuprof_instrument(<target>... [PGO] [MCDC])
 #     Builds the targets' host and device code with counters: for coverage, or with PGO for
-#     -fprofile-use.
+#     -fprofile-use. With nvcc there is only coverage, and gcov counts the host's code.
 #
 #   gpuprof_use_profile(<target>... [DEVICE <profdata>] [HOST <profdata>])
 #     Optimises the targets with profiles from `gpuprof merge`.
@@ -36,8 +36,7 @@ _gpuprof_import(exec gpuprof-exec)
 # Sets `result` to the enabled languages that clang compiles.
 function(_gpuprof_languages result)
   if(CMAKE_CUDA_COMPILER_ID STREQUAL "NVIDIA")
-    message(FATAL_ERROR "gpuprof: nvcc cannot add counters. Set CMAKE_CUDA_COMPILER to clang++, "
-      "or build as usual and run with gpuprof-exec --instrument.")
+    message(FATAL_ERROR "gpuprof: PGO and MC/DC take clang. Set CMAKE_CUDA_COMPILER to clang++.")
   endif()
   set(languages "")
   foreach(language C CXX CUDA HIP)
@@ -54,30 +53,54 @@ endfunction()
 
 # Puts gpuprof-cc next to the compiler, after any other launcher. `inputs` are files that the
 # compiler reads but ccache does not know about.
-function(_gpuprof_launch target flags inputs)
+function(_gpuprof_add_launcher target language inputs)
   get_target_property(cc gpuprof::cc IMPORTED_LOCATION)
   if(NOT EXISTS "${cc}")
     message(FATAL_ERROR "gpuprof: ${cc} is missing. Run gpuprof doctor.")
   endif()
+  foreach(step COMPILER LINKER)
+    get_property(launcher TARGET ${target} PROPERTY ${language}_${step}_LAUNCHER)
+    if(launcher MATCHES "gpuprof-cc")
+      continue()
+    elseif(launcher MATCHES "(^|[/;])ccache$" AND step STREQUAL "COMPILER")
+      # gpuprof-cc makes itself ccache's prefix, after any that the user has.
+      string(JOIN ":" hashed ${inputs})
+      list(INSERT launcher -1 env "GPUPROF_CCACHE_FILES=${hashed}" "${cc}")
+    else()
+      list(APPEND launcher "${cc}")
+    endif()
+    set_property(TARGET ${target} PROPERTY ${language}_${step}_LAUNCHER "${launcher}")
+  endforeach()
+endfunction()
+
+function(_gpuprof_launch target flags inputs)
   _gpuprof_languages(languages)
   foreach(language IN LISTS languages)
-    foreach(step COMPILER LINKER)
-      get_property(launcher TARGET ${target} PROPERTY ${language}_${step}_LAUNCHER)
-      if(launcher MATCHES "gpuprof-cc")
-        continue()
-      elseif(launcher MATCHES "(^|[/;])ccache$" AND step STREQUAL "COMPILER")
-        # gpuprof-cc makes itself ccache's prefix, after any that the user has.
-        string(JOIN ":" hashed ${inputs})
-        list(INSERT launcher -1 env "GPUPROF_CCACHE_FILES=${hashed}" "${cc}")
-      else()
-        list(APPEND launcher "${cc}")
-      endif()
-      set_property(TARGET ${target} PROPERTY ${language}_${step}_LAUNCHER "${launcher}")
-    endforeach()
+    _gpuprof_add_launcher(${target} ${language} "${inputs}")
     foreach(flag IN LISTS flags)
       target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:${language}>:${flag}>")
     endforeach()
   endforeach()
+endfunction()
+
+function(_gpuprof_instrument_with_nvcc target)
+  _gpuprof_add_launcher(${target} CUDA "")
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=--coverage>"
+    "$<$<COMPILE_LANGUAGE:C,CXX>:--coverage>")
+  get_target_property(type ${target} TYPE)
+  get_property(rule TARGET ${target} PROPERTY RULE_LAUNCH_LINK)
+  if(type MATCHES "^(STATIC|OBJECT)_LIBRARY$")
+    set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_OPTIONS "$<HOST_LINK:--coverage>")
+  else()
+    set_property(TARGET ${target} APPEND PROPERTY LINK_OPTIONS "$<HOST_LINK:--coverage>"
+      "$<DEVICE_LINK:-Xcompiler=--coverage>")
+    # The device link of separable compilation takes no other launcher.
+    if(NOT rule MATCHES "gpuprof-cc")
+      get_target_property(cc gpuprof::cc IMPORTED_LOCATION)
+      set_property(TARGET ${target} PROPERTY RULE_LAUNCH_LINK "${rule} \"${cc}\"")
+    endif()
+  endif()
+  set_property(GLOBAL APPEND PROPERTY GPUPROF_TARGETS ${target})
 endfunction()
 
 # Sets `result` to what makes another compiler, such as g++, link clang's profile runtime.
@@ -97,6 +120,11 @@ function(gpuprof_instrument)
   cmake_parse_arguments(PARSE_ARGV 0 arg "PGO;MCDC" "" "")
   if(NOT arg_UNPARSED_ARGUMENTS OR (arg_PGO AND arg_MCDC))
     message(FATAL_ERROR "Usage: gpuprof_instrument(<target>... [PGO | MCDC])")
+  elseif(CMAKE_CUDA_COMPILER_ID STREQUAL "NVIDIA" AND NOT arg_PGO AND NOT arg_MCDC)
+    foreach(target IN LISTS arg_UNPARSED_ARGUMENTS)
+      _gpuprof_instrument_with_nvcc(${target})
+    endforeach()
+    return()
   elseif(arg_PGO)
     set(flags -fprofile-generate)
   else()
@@ -172,9 +200,15 @@ function(gpuprof_add_report name)
     set(arg_COMMAND "${CMAKE_CTEST_COMMAND}" --output-on-failure)
   endif()
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/${name}-report")
+  # gcov would add this run to the earlier ones.
+  set(forget_host "")
+  if(CMAKE_CUDA_COMPILER_ID STREQUAL "NVIDIA")
+    set(forget_host COMMAND find "${CMAKE_BINARY_DIR}" -name "*.gcda" -delete)
+  endif()
   # %m gives each program its own device profile: tests often reuse a kernel's name.
   add_custom_target(${name}
     COMMAND "${CMAKE_COMMAND}" -E rm -rf "${folder}"
+    ${forget_host}
     COMMAND "${CMAKE_COMMAND}" -E env GPUPROF_FILE=%m.profraw
       $<TARGET_FILE:gpuprof::exec> -o "${folder}/profiles" -- ${arg_COMMAND}
     COMMAND gpuprof::gpuprof report "${folder}/profiles" --binary "${CMAKE_BINARY_DIR}"

@@ -89,3 +89,15 @@ int ccache_prepare(const char *ccache)
     free(self);
     return error;
 }
+
+char *ccache_find(const char *program)
+{
+    struct buffer path = {0};
+    char *real = process_find_program(program, &path) ? NULL : realpath(buffer_string(&path), NULL);
+
+    buffer_free(&path);
+    if (real && !strcmp(file_base_name(real), "ccache"))
+        return real;
+    free(real);
+    return NULL;
+}

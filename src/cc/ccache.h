@@ -6,3 +6,6 @@
  * plain build's objects for ours. What the user has set stays in force. 0 or a negative errno.
  */
 int ccache_prepare(const char *ccache);
+
+/* The path of ccache, to be freed, if `program` is that or a link to it. Else NULL. */
+char *ccache_find(const char *program);

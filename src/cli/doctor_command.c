@@ -108,6 +108,11 @@ static void check_tool(const char *name)
     buffer_free(&tool.path);
 }
 
+static bool is_nvcc(const char *compiler)
+{
+    return span_starts_with(span_of_string(file_base_name(compiler)), "nvcc");
+}
+
 static void try_compiler(const char *launcher, const char *compiler, const struct trial *trial)
 {
     struct command command = {0};
@@ -119,7 +124,9 @@ static void try_compiler(const char *launcher, const char *compiler, const struc
                     NULL);
     for (size_t i = 0; i < COUNT_OF(trial->options) && trial->options[i]; i++)
         command_add(&command, trial->options[i]);
-    command_add_all(&command, "-Qunused-arguments", source.path, "-o", "/dev/null", NULL);
+    if (!is_nvcc(compiler))
+        command_add(&command, "-Qunused-arguments");
+    command_add_all(&command, source.path, "-o", "/dev/null", NULL);
     works = works && !command_run(&command, &messages, &messages);
     if (works)
         doctor_say(VERDICT_OK, NULL, "%s instruments %s", compiler, trial->what);
@@ -144,6 +151,24 @@ static bool check_compiler(const char *launcher, const char *compiler)
     return true;
 }
 
+/* False if there is none of that name. */
+static bool check_nvcc(const char *launcher, const char *nvcc)
+{
+    static const struct trial trial = {
+        "CUDA",
+        "__global__ void kernel(int *p) { if (*p) *p = 2; }",
+        "use CUDA 12 or 13, with a host compiler that it supports",
+        {"-x", "cu", "-cubin"},
+    };
+    struct buffer path = {0};
+    bool found = !process_find_program(nvcc, &path);
+
+    if (found)
+        try_compiler(launcher, nvcc, &trial);
+    buffer_free(&path);
+    return found;
+}
+
 static bool check_if_new(const char *launcher, const char *name, struct set *seen)
 {
     struct buffer path = {0};
@@ -159,15 +184,15 @@ static bool check_if_new(const char *launcher, const char *name, struct set *see
 
 static void check_compilers(const char *launcher, char **named)
 {
-    static const char fix[] =
-        "install clang 22 or 23 (Debian: clang-22); code from other compilers "
-        "can be counted with gpuprof-exec --instrument";
+    static const char fix[] = "for PGO, HIP and OpenMP, install clang 22 or 23 (Debian: clang-22); "
+                              "for coverage of CUDA, nvcc will do";
     struct set seen = {0};
     bool found = *named;
     char name[32];
 
     for (char **compiler = named; *compiler; compiler++)
-        if (!check_compiler(launcher, *compiler))
+        if (!(is_nvcc(*compiler) ? check_nvcc(launcher, *compiler)
+                                 : check_compiler(launcher, *compiler)))
             doctor_say(VERDICT_PROBLEM, fix, "%s is missing, or is not clang %d or later",
                        *compiler, LLVM_OLDEST);
     for (int release = LLVM_NEWEST_NAME; !*named && release >= LLVM_OLDEST; release--) {
@@ -177,6 +202,8 @@ static void check_compilers(const char *launcher, char **named)
     if (!*named) {
         found |= check_if_new(launcher, "clang++", &seen);
         found |= check_if_new(launcher, "amdclang++", &seen);
+        if (!check_nvcc(launcher, "nvcc"))
+            check_nvcc(launcher, "/usr/local/cuda/bin/nvcc");
     }
     if (!found)
         doctor_say(VERDICT_ABSENT, fix, "no clang %d or later is on PATH", LLVM_OLDEST);
@@ -198,12 +225,12 @@ int doctor_main(int argc, char **argv)
     puts(PACKAGE_STRING);
     doctor_say_in_child(check_library, "libgpuprof.so");
     find_sibling("gpuprof-exec", "install gpuprof again", &exec);
-    has_launcher = HAVE_LLVM && find_sibling("gpuprof-cc", "install gpuprof again", &launcher);
+    has_launcher = find_sibling("gpuprof-cc", "install gpuprof again", &launcher);
     if (!HAVE_LLVM)
         doctor_say(VERDICT_ABSENT,
                    "configure gpuprof with --with-llvm=PREFIX (Debian: llvm-22-dev); "
-                   "gpuprof-exec --instrument does without it",
-                   "gpuprof-cc: not built");
+                   "nvcc does without it",
+                   "gpuprof-cc for clang: not built");
     check_back_end("CUDA", HAVE_CUDA, "configure gpuprof with --with-cuda=PREFIX");
     check_back_end("HSA", HAVE_HSA, "configure gpuprof with --with-hsa=PREFIX");
     check_back_end("OpenMP CPU device", true, NULL);

@@ -25,7 +25,8 @@ void inventory_add(struct buffer *entry)
     buffer_free(entry);
 }
 
-/* gpuprof-cc leaves its own symbols in AMD code, and a function of its device library in the CPU's. */
+/* gpuprof-cc leaves its own symbols in AMD code, and a function of its device library in the CPU's.
+ */
 void inventory_add_image(struct span bytes)
 {
     struct buffer entry = {0};

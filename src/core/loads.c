@@ -96,5 +96,6 @@ void loads_explain_if_empty(const struct state *state)
     else if (state->no_counters.size)
         log_warning("no profile: %s", buffer_string(&state->no_counters));
     else if (state->runtime_started)
-        log_warning("no profile: the program launched no kernel, so its device code was never loaded");
+        log_warning(
+            "no profile: the program launched no kernel, so its device code was never loaded");
 }

@@ -136,6 +136,16 @@ static int examine(struct load *load, struct survey *survey, struct fault *fault
     return error ? error : load_input_survey(&load->input, survey, fault);
 }
 
+static void report_refused(const struct load *load)
+{
+    struct buffer name = {0};
+
+    buffer_printf(&name, "part of %s", buffer_string(&load->input.name));
+    status_skip(buffer_string(&name),
+                "nvcc would not compile it with counters; gpuprof-cc named it during the build");
+    buffer_free(&name);
+}
+
 /* An image is read only after the driver has accepted it, unless --instrument must change it. */
 static CUresult load(struct load *load)
 {
@@ -157,6 +167,8 @@ static CUresult load(struct load *load)
             error = examine(load, &survey, &fault);
         if (!error)
             loads_note_uncounted(buffer_string(&load->input.name), &survey.uncounted);
+        if (!error && survey.refused.members.count)
+            report_refused(load);
         if (!error && survey_has_counters(&survey))
             error = register_module(load, &survey, &fault);
         else if (!error || error == -ECANCELED)

@@ -168,7 +168,8 @@ static int wait_until_taken(const struct wait *wait, uint64_t end, struct fault 
         error = pause_briefly(wait);
     return error ? error
                  : fault_set(fault, EBUSY,
-                             "a queue of type HSA_QUEUE_TYPE_SINGLE does not tell when they end; destroy it first");
+                             "a queue of type HSA_QUEUE_TYPE_SINGLE does not tell when they end; "
+                             "destroy it first");
 }
 
 static int wait_for(struct queue *queue, uint64_t deadline, struct fault *fault)
@@ -181,7 +182,8 @@ static int wait_for(struct queue *queue, uint64_t deadline, struct fault *fault)
         return 0;
     if (wait.deadline < wait.start + ANSWER_NS)
         wait.deadline = wait.start + ANSWER_NS;
-    error = queue->single_producer ? wait_until_taken(&wait, end, fault) : wait_with_barrier(&wait, fault);
+    error = queue->single_producer ? wait_until_taken(&wait, end, fault)
+                                   : wait_with_barrier(&wait, fault);
     return error == -ECANCELED ? 0 : error;
 }
 

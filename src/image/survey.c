@@ -24,6 +24,8 @@ static int note_name(struct survey *survey, struct span name)
         return add_suffix(&survey->units, name, GPUPROF_UNIT_PREFIX);
     if (span_starts_with(name, GPUPROF_UNCOUNTED_PREFIX))
         return add_suffix(&survey->uncounted, name, GPUPROF_UNCOUNTED_PREFIX);
+    if (span_starts_with(name, GPUPROF_REFUSED_PREFIX))
+        return add_suffix(&survey->refused, name, GPUPROF_REFUSED_PREFIX);
     if (span_starts_with(name, LLVM_RECORD_PREFIX))
         return add_suffix(&survey->functions, name, LLVM_RECORD_PREFIX);
     if (span_starts_with(name, LLVM_NAMES_PREFIX))
@@ -204,6 +206,7 @@ void survey_free(struct survey *survey)
     free(survey->supplied.items);
     set_free(&survey->units);
     set_free(&survey->uncounted);
+    set_free(&survey->refused);
     set_free(&survey->functions);
     set_free(&survey->name_symbols);
     buffer_free(&survey->table);

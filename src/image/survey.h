@@ -26,6 +26,7 @@ struct survey {
     /* For the first of them, if they were made at load time: what is not on the device. */
     ARRAY(struct supplied_unit { struct buffer unit, plan; }) supplied;
     struct set uncounted; /* Functions that were left without counters, so as to fit. */
+    struct set refused;   /* Those that nvcc would not compile with any. */
 
     /* LLVM's layouts, best first: its sections, its table of them, a symbol for each function. */
     struct extent records, counters, uniform, bitmap;

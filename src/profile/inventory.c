@@ -68,7 +68,8 @@ int inventory_read(struct inventory *inventory, const struct name_index *names)
     bool read = true;
 
     inventory->names = names;
-    inventory->has_stock_openmp = set_find(&names->names, span_of_string(INVENTORY_STOCK_OPENMP)) >= 0;
+    inventory->has_stock_openmp =
+        set_find(&names->names, span_of_string(INVENTORY_STOCK_OPENMP)) >= 0;
     for (size_t i = 0; read && i < names->names.members.count; i++) {
         const char *name = set_string(&names->names, i);
 

@@ -19,12 +19,20 @@ src_libcommon_la_SOURCES += \
 	src/ptx/fit.h \
 	src/ptx/instrument.c \
 	src/ptx/instrument.h \
+	src/ptx/lines/debug_build.c \
+	src/ptx/lines/debug_build.h \
 	src/ptx/lines/debug_loc.c \
 	src/ptx/lines/debug_loc.h \
 	src/ptx/lines/lines.c \
 	src/ptx/lines/lines.h \
 	src/ptx/lines/records.c \
 	src/ptx/lines/records.h \
+	src/ptx/lines/mark_map.c \
+	src/ptx/lines/mark_map.h \
+	src/ptx/lines/marked_lines.c \
+	src/ptx/lines/marked_lines.h \
+	src/ptx/marks.c \
+	src/ptx/marks.h \
 	src/ptx/options.h \
 	src/ptx/parse/edit.c \
 	src/ptx/parse/edit.h \

@@ -81,6 +81,17 @@ int rewrite_finish_plan(struct rewrite *rewrite, uint64_t plain_size, struct buf
     return error ? error : buffer_status(declarations);
 }
 
+void rewrite_declare_plan(const struct rewrite *rewrite, struct span plan,
+                          struct buffer *declarations)
+{
+    buffer_printf(declarations, ".weak .global .align 8 .u32 " GPUPROF_PLAN_PREFIX "%s[%zu] = {",
+                  rewrite->emitter.id, plan.size / 4);
+    for (size_t at = 0; at < plan.size; at += 4) {
+        buffer_append_decimal(declarations, span_uint(plan, at, 4));
+        buffer_append_string(declarations, at + 4 < plan.size ? "," : "};\n");
+    }
+}
+
 static void remove_directive(struct edits *edits, struct directive directive)
 {
     if (directive.end > directive.start)

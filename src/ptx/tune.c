@@ -168,12 +168,7 @@ static int write_unit(struct tuner *tuner, struct buffer *out)
     struct buffer plan = {0}, declarations = {0};
     int error = rewrite_finish_plan(rewrite, tuner->counts->size, &plan, &declarations);
 
-    buffer_printf(&declarations, ".weak .global .align 8 .u32 " GPUPROF_PLAN_PREFIX "%s[%zu] = {",
-                  rewrite->emitter.id, plan.size / 4);
-    for (size_t at = 0; at < plan.size; at += 4) {
-        buffer_append_decimal(&declarations, span_uint(buffer_span(&plan), at, 4));
-        buffer_append_string(&declarations, at + 4 < plan.size ? "," : "};\n");
-    }
+    rewrite_declare_plan(rewrite, buffer_span(&plan), &declarations);
     edits_replace(&rewrite->emitter.edits, tuner->counts->start, tuner->counts->end);
     if (!error)
         error = buffer_status(&declarations);

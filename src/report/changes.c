@@ -43,7 +43,7 @@ static void take_output_line(struct git *git, struct buffer *line)
 }
 
 static void add_range(struct changes *changes, const struct git *git, const char *name,
-                      struct line_range range)
+                      struct changed_range range)
 {
     struct buffer path = {0};
     long position;
@@ -97,7 +97,7 @@ static void read_diff(struct changes *changes, struct git *git)
             added = *at == ',' ? strtoul(at + 1, NULL, 10) : 1;
             if (added)
                 add_range(changes, git, buffer_string(&name),
-                          (struct line_range){first, first + added - 1});
+                          (struct changed_range){first, first + added - 1});
         }
     }
     buffer_free(&name);
@@ -127,7 +127,8 @@ bool changes_read(struct changes *changes, const char *ref)
         done = run_git(&git, "git ls-files failed", "ls-files", "-z", "--others",
                        "--exclude-standard", NULL);
         for (size_t at = 0; done && at < git.out.size; at += strlen((char *)git.out.data + at) + 1)
-            add_range(changes, &git, (char *)git.out.data + at, (struct line_range){1, UINT32_MAX});
+            add_range(changes, &git, (char *)git.out.data + at,
+                      (struct changed_range){1, UINT32_MAX});
     }
     buffer_free(&git.top);
     buffer_free(&git.out);
@@ -146,15 +147,15 @@ const struct changed_file *changes_find(const struct changes *changes, const cha
 
 static int compare_with_range(const void *line, const void *member)
 {
-    const struct line_range *range = member;
+    const struct changed_range *range = member;
 
     return *(const uint32_t *)line < range->first ? -1 : *(const uint32_t *)line > range->last;
 }
 
 bool changes_touch(const struct changed_file *file, uint32_t line)
 {
-    return file && bsearch(&line, file->ranges.items, file->ranges.count, sizeof(struct line_range),
-                           compare_with_range);
+    return file && bsearch(&line, file->ranges.items, file->ranges.count,
+                           sizeof(struct changed_range), compare_with_range);
 }
 
 void changes_free(struct changes *changes)

@@ -7,7 +7,7 @@
 struct changes {
     struct set paths; /* With links resolved. */
     ARRAY(struct changed_file {
-        ARRAY(struct line_range { uint32_t first, last; }) ranges; /* In order. */
+        ARRAY(struct changed_range { uint32_t first, last; }) ranges; /* In order. */
     })
     files;
 };

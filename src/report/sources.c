@@ -7,7 +7,8 @@
 #include "profile/filters.h"
 
 /* What nvcc generates for the host compiler. */
-static const char *const generated_paths[] = {"*/tmpxft_*", "*.cudafe1.*", "*.fatbin.c"};
+static const char *const generated_paths[] = {"*/tmpxft_*", "*.cudafe1.*", "*.fatbin.c",
+                                              "*_dlink.reg.c", "*/crt/link.stub"};
 
 /* A folder with one of these is a toolkit's, wherever it was installed. */
 static const char *const toolkit_headers[] = {"cuda_runtime_api.h", "hip/hip_runtime_api.h"};

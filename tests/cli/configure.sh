@@ -30,7 +30,7 @@ printf '#!/bin/sh\necho "%s"\n' "$scratch/oldest" >bin/llvm-config-22
 chmod +x bin/llvm-config-22
 PATH=$PWD/bin:$PATH configure 0 CUDA_HOME="$scratch/old" CUDA_PATH="$scratch/oldest"
 expect_line "$out" "CUDA back end: +yes $scratch/oldest\$"
-expect_line "$out" "gpuprof-cc: +yes $scratch/oldest\$"
+expect_line "$out" "gpuprof-cc for clang: +yes $scratch/oldest\$"
 
 step "older ones are an error if they were asked for"
 configure 1 --with-cuda="$scratch/old"
@@ -39,21 +39,21 @@ configure 1 --with-llvm="$scratch/old"
 expect_line "$err" "needs LLVM 19 or later, but $scratch/old is too old, with LLVM_VERSION_MAJOR 18"
 
 # These headers come before those of any other LLVM on the machine.
-step "with no newer LLVM than 14, all but gpuprof-cc is built and installed"
+step "with no newer LLVM than 14, all but the support for clang is built and installed"
 with_cuda=--without-cuda
 [ "$have_cuda" = no ] || with_cuda=--with-cuda=$GPUPROF_TEST_CUDA
 configure 0 --prefix="$PWD/opt" "$with_cuda" --without-hsa CPPFLAGS="-I$scratch/llvm14/include"
-expect_line "$out" "gpuprof-cc: +no .*give --with-llvm the prefix of LLVM 19 or later"
+expect_line "$out" "gpuprof-cc for clang: +no .*give --with-llvm the prefix of LLVM 19 or later"
 run 0 make -j2
 run 0 make install
 expect_equal "$(cd opt/bin && echo *)" "gpuprof gpuprof-exec" "the list of programs"
 opt/bin/gpuprof doctor >"$out" || true
 expect_line "$out" "^  ok +$PWD/opt/lib/libgpuprof.so"
-expect_line "$out" "^  absent +gpuprof-cc: not built"
+expect_line "$out" "^  absent +gpuprof-cc for clang: not built"
 expect_no_line "$out" "PROBLEM.*gpuprof-cc"
 
 step "there, the tests that need what was left out skip, and say how to get it"
 run 77 env GPUPROF_TEST_BUILD="$scratch/$((step_count - 1))" "$top/tests/offload/endings.sh"
 expect_line "$out" "^SKIP: built without HSA: .*libhsa-runtime-dev"
 run 77 env GPUPROF_TEST_BUILD="$scratch/$((step_count - 1))" "$top/tests/compiler/flags.sh"
-expect_line "$out" "^SKIP: built without (gpuprof-cc: .*llvm-22-dev|CUDA: set CUDA_HOME)"
+expect_line "$out" "^SKIP: built without (gpuprof-cc for clang: .*llvm-22-dev|CUDA: set CUDA_HOME)"

@@ -37,12 +37,16 @@ can_test "the GPU's branch" require_cuda || exit 0
 export CUDA_HOME="$cuda"
 use_standin
 
-step "with a GPU, and without LLVM"
-run 1 env PATH="$scratch/bin" "$top/scripts/demo" "$build/bin"
-expect_line "$out" 'running on the GPU'
-expect_equal "$(sed 's/.*demo: //' "$err")" "not installed: clang++-22 (Debian: clang-22), \
-llvm-profdata-22 (Debian: llvm-22), llvm-cov-22 (Debian: llvm-22)" "the message"
-expect_files
+step "with a GPU, and with nvcc in place of LLVM"
+for tool in as cp dirname env g++ gcc gcov ld mkdir mktemp readlink rm sh date cat find; do
+    ln -sf "$(command -v $tool)" "$scratch/bin"
+done
+run 0 env PATH="$scratch/bin" "$top/scripts/demo" "$build/bin"
+expect_line "$out" 'running on the GPU, with nvcc'
+expect_line "$out" '^6171 takes 261 steps$'
+expect_line "$out" ' 859,666 +collatz\.cu:7 '
+expect_line "$out" ' host +main$'
+expect_no_line "$err" gpuprof
 
 step "with a GPU"
 run 0 "$top/scripts/demo" "$build/bin"

@@ -80,7 +80,7 @@ expect_equal "$(cat "$out")" 'a b||'
 step "unsupported compilers"
 printf '#!/bin/sh\necho "clang version 99.0.0" >&2\necho "clang version 99.0.0"\n' >"$scratch/clang++-99"
 chmod +x "$scratch/clang++-99"
-for compiler in "$cuda/bin/nvcc" gcc "$scratch/clang++-99"; do
+for compiler in gcc "$scratch/clang++-99"; do
     run 1 gpuprof-cc "$compiler" -fprofile-generate -c "$programs/tiny.cu"
     expect_message "${compiler##*[/+]}"
     expect_files

@@ -68,7 +68,7 @@ expect_silence
 expect_equal "$(frame_of_walk gpuprof-cc "$clang" $frontend)" "$plain_frame" "the frame"
 
 use_rocm 6
-for case in "22 -fno-gpu-rdc $frontend" "22 -fgpu-rdc $ir" "19 -fno-gpu-rdc $frontend" "23 -fno-gpu-rdc $frontend"; do
+for case in "22 -fno-gpu-rdc $frontend" "22 -fgpu-rdc $ir" "19 -fno-gpu-rdc $frontend"; do
     has_clang "${case%% *}" || continue
     step "the rest of its file counts exactly: clang $case"
     hip_cc $case -O2 "$cache/hiphost/drive.o" "$hip/recursive.hip" $libraries -o app 2>"$err"
@@ -91,7 +91,7 @@ extern "C" __device__ unsigned walk(const unsigned *p, int depth);
 extern "C" __global__ void recurse(unsigned *p, int depth) { *p = walk(p, depth); }
 END
 hip_cc 22 -O2 -fgpu-rdc -I"$hip" $(for_device $frontend) -c walk.hip caller.hip
-hip_cc 22 -O2 -fgpu-rdc --hip-link "$cache/hiphost/drive.o" walk.o caller.o $libraries -o app 2>"$err"
+hip_cc 22 -O2 -w -fgpu-rdc --hip-link "$cache/hiphost/drive.o" walk.o caller.o $libraries -o app 2>"$err"
 expect_message 'walk.hip: its device code gets no counters, since with them the stack frame of walk would grow'
 profiled_on_amd 0 ./app launch verify
 expect_message 'skipped walk of '

@@ -55,7 +55,7 @@ require_cuda() {
 
 require_launcher() {
     [ "$have_llvm" = yes ] ||
-        skip "built without gpuprof-cc: install LLVM's headers (Debian: llvm-22-dev), and configure again"
+        skip "built without gpuprof-cc for clang: install LLVM's headers (Debian: llvm-22-dev), and configure again"
 }
 
 # The HSA back end and the stand-in for AMD's kernel driver, which decodes with LLVM, are built.

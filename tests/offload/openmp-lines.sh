@@ -46,6 +46,10 @@ for level in -O0 -O2; do
     expect_program classes.cpp
 done
 
+step "a target region with a mapper"
+covered $on_cpu "$openmp/mapper.c"
+expect_annotated_lines "$openmp/mapper.c"
+
 step "kernels on the host"
 OMP_TARGET_OFFLOAD=default covered "$openmp/kernels.c"
 expect_program kernels.c

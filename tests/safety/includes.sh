@@ -31,9 +31,12 @@ report $formats report/format report/input report/model
 report/format $formats report report/input report/model
 report/input $formats ptx report report/format report/model
 report/model $formats report
-cc/clang/link $formats ptx cc/clang
-cc/clang $formats ptx ptx/parse cc/clang/link
-cc base cc/clang cc/clang/link
+cc/shared base devlib image profile ptx
+cc/source base ptx ptx/parse
+cc/nvcc base devlib ptx cc/shared cc/source
+cc/clang/link $formats ptx cc/clang cc/shared
+cc/clang $formats ptx ptx/parse cc/clang/link cc/shared
+cc base cc/clang cc/clang/link cc/nvcc cc/shared
 supervise $formats
 cli $formats report report/format report/input supervise
 END

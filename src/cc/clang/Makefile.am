@@ -34,14 +34,10 @@ bin_gpuprof_cc_SOURCES += \
 	src/cc/clang/profile_use.h \
 	src/cc/clang/ptxas.c \
 	src/cc/clang/ptxas.h \
-	src/cc/clang/register_bounds.c \
-	src/cc/clang/register_bounds.h \
 	src/cc/clang/run.c \
 	src/cc/clang/run.h \
 	src/cc/clang/save_temps.c \
-	src/cc/clang/save_temps.h \
-	src/cc/clang/twin.c \
-	src/cc/clang/twin.h
+	src/cc/clang/save_temps.h
 
 include src/cc/clang/link/Makefile.am
 include src/cc/clang/openmp.am

@@ -3,45 +3,24 @@
 #include <errno.h>
 
 #include "base/file.h"
+#include "cc/shared/words.h"
 
 #define DEEPEST_RESPONSE_FILE 16
-
-static void add_expanded(struct command *command, const char *word, int depth);
-
-/* As GNU tools read them: blanks separate, either quote groups, a backslash escapes. */
-static void add_response_file(struct command *command, const char *text, int depth)
-{
-    struct buffer word = {0};
-
-    if (span_starts_with(span_of_string(text), "\xef\xbb\xbf"))
-        text += 3;
-    while (*(text += strspn(text, " \t\r\n"))) {
-        char quote = 0;
-
-        buffer_truncate(&word, 0);
-        for (; *text && (quote || !strchr(" \t\r\n", *text)); text++) {
-            if (*text == '\\' && text[1])
-                buffer_append(&word, ++text, 1);
-            else if (*text == quote || (!quote && (*text == '"' || *text == '\'')))
-                quote = (char)(quote ? 0 : *text);
-            else
-                buffer_append(&word, text, 1);
-        }
-        command->failed |= word.failed;
-        add_expanded(command, buffer_string(&word), depth);
-    }
-    buffer_free(&word);
-}
 
 /* A file that cannot be read is left for the compiler to complain of. */
 static void add_expanded(struct command *command, const char *word, int depth)
 {
+    struct command words = {0};
     struct buffer text = {0};
 
     if (word[0] == '@' && depth < DEEPEST_RESPONSE_FILE && !file_read(word + 1, &text))
-        add_response_file(command, buffer_string(&text), depth + 1);
+        words_split(buffer_string(&text), &words);
     else
         command_add(command, word);
+    for (size_t i = 0; i < words.words.count; i++)
+        add_expanded(command, words.words.items[i], depth + 1);
+    command->failed |= words.failed;
+    command_free(&words);
     buffer_free(&text);
 }
 
@@ -97,7 +76,8 @@ static const char *scope_of(const char *option)
 static void sort_flags(struct arguments *arguments)
 {
     char **words = arguments->all.words.items;
-    bool is_flang = strstr(file_base_name(words[0]), "flang"); /* It lacks the options that quiet it. */
+    bool is_flang =
+        strstr(file_base_name(words[0]), "flang"); /* It lacks the options that quiet it. */
 
     command_add(&arguments->driver, words[0]);
     for (words++; *words; words++) {

@@ -1,7 +1,6 @@
 #include "cc/clang/build.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -9,29 +8,12 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "cc/clang/job.h"
-
-int build_fail(const char *subject, const char *reason)
-{
-    log_warning("%s: %s", subject, reason);
-    return EXIT_FAILURE;
-}
-
-static int cannot_start(const char *program, int error)
-{
-    build_fail(program, strerror(-error));
-    return error == -ENOENT ? 127 : 126;
-}
+#include "cc/shared/folder.h"
 
 static int make_folder(struct build *build)
 {
-    const char *parent = getenv("TMPDIR");
-
-    buffer_printf(&build->folder, "%s/gpuprof-cc-XXXXXX", parent && *parent ? parent : "/tmp");
-    if (build->folder.failed || !mkdtemp((char *)build->folder.data)) {
-        log_warning("cannot create %s: %s", buffer_string(&build->folder), strerror(errno));
-        buffer_free(&build->folder);
+    if (folder_make(&build->folder))
         return EXIT_FAILURE;
-    }
     /* The driver names temporary files for its jobs, and leaves removing them to whoever runs
      * those. */
     setenv("TMPDIR", buffer_string(&build->folder), 1);
@@ -44,7 +26,7 @@ const char *build_temporary(struct build *build, const char *suffix)
 
     command_addf(names, "%s/%zu%s", buffer_string(&build->folder), names->words.count, suffix);
     if (names->failed)
-        exit(build_fail("cannot go on", strerror(ENOMEM)));
+        exit(launch_fail("cannot go on", strerror(ENOMEM)));
     return names->words.items[names->words.count - 1];
 }
 
@@ -101,7 +83,7 @@ int build_report_failure(struct build *build, const struct command *job, int sta
                          const struct buffer *err)
 {
     if (status < 0)
-        return cannot_start(job->words.items[0], status);
+        return launch_cannot_start(job->words.items[0], status);
     if (err)
         file_write_all(STDERR_FILENO, buffer_span(err));
     build_remove_output(job);
@@ -157,7 +139,7 @@ int build_plain_output(struct build *build, const struct command *job, struct bu
         status = run_aside(build, &back_end, path);
     command_free(&back_end);
     if (!status && (status = file_read(path, text)))
-        return build_fail(path, strerror(-status));
+        return launch_fail(path, strerror(-status));
     return status;
 }
 
@@ -169,7 +151,8 @@ static bool is_supported(const struct listing *listing)
 static int check_compiler(const char *compiler, const struct listing *listing)
 {
     if (!listing->clang_major) {
-        log_warning("%s is not clang: build with clang %d to %d, or profile its binaries as they "
+        log_warning("%s is not clang: build with clang %d to %d or with nvcc, or profile its "
+                    "binaries as they "
                     "are with 'gpuprof-exec --instrument'",
                     compiler, OLDEST_CLANG, NEWEST_CLANG);
     } else if (!is_supported(listing)) {
@@ -198,9 +181,9 @@ static int ask_driver(struct build *build, const struct command *query, struct l
     int status = run_at_any_length(build, query, &out, &text);
 
     if (status < 0)
-        status = cannot_start(query->words.items[0], status);
+        status = launch_cannot_start(query->words.items[0], status);
     else if (listing_parse(listing, buffer_string(&text), build->arguments.verbose))
-        status = build_fail("cannot read the compiler's jobs", strerror(ENOMEM));
+        status = launch_fail("cannot read the compiler's jobs", strerror(ENOMEM));
     else if (!is_supported(listing) && !build->arguments.profiles)
         status = leave_to_compiler(listing);
     else if (!listing->clang_major && query->words.count > 2)
@@ -228,7 +211,8 @@ static int ask_identity(struct build *build, struct listing *listing)
     return status;
 }
 
-/* To link relocatable HIP code, the driver itself writes one job's input, and removes it at exit. */
+/* To link relocatable HIP code, the driver itself writes one job's input, and removes it at exit.
+ */
 static int write_hip_stub(const struct listing *listing)
 {
     for (size_t i = 0; i < listing->jobs.count && listing->hip_stub.size; i++) {
@@ -238,7 +222,7 @@ static int write_hip_stub(const struct listing *listing)
                             : 0;
 
             if (error)
-                return build_fail(*word, strerror(-error));
+                return launch_fail(*word, strerror(-error));
         }
     }
     return 0;
@@ -289,7 +273,7 @@ const char *build_clang(struct build *build)
         return build->arguments.all.words.items[0];
     command_addf(names, "%s/clang", buffer_string(&build->listing.compiler_folder));
     if (names->failed)
-        exit(build_fail("cannot go on", strerror(ENOMEM)));
+        exit(launch_fail("cannot go on", strerror(ENOMEM)));
     return names->words.items[names->words.count - 1];
 }
 
@@ -299,8 +283,7 @@ int build_profile_flags(struct build *build, const struct command *job, struct c
     struct command query = {0};
     int status;
 
-    command_add_all(&query, build_clang(build), "-###", "-c", "-x", "c++",
-                    "/dev/null", NULL);
+    command_add_all(&query, build_clang(build), "-###", "-c", "-x", "c++", "/dev/null", NULL);
     arguments_for_device(&build->arguments, job_device_triple(job), job_value(job, "-target-cpu"),
                          &query);
     status = ask_driver(build, &query, &listing);
@@ -317,22 +300,11 @@ int build_profile_flags(struct build *build, const struct command *job, struct c
     return status;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-    (void)status;
-    (void)type;
-    (void)place;
-    remove(path);
-    return 0;
-}
-
 void build_free(struct build *build)
 {
-    if (build->folder.size)
-        nftw(buffer_string(&build->folder), remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    folder_remove(&build->folder);
     arguments_free(&build->arguments);
     listing_free(&build->listing);
     command_free(&build->temporaries);
     command_free(&build->plain_front_end);
-    buffer_free(&build->folder);
 }

@@ -3,6 +3,7 @@
 
 #include "cc/clang/arguments.h"
 #include "cc/clang/listing.h"
+#include "cc/shared/launch.h"
 
 #define OLDEST_CLANG 19
 #define NEWEST_CLANG 23
@@ -51,6 +52,3 @@ int build_plain_output(struct build *build, const struct command *job, struct bu
 
 /* A new name in the build's folder. Ends the program if memory ran out. */
 const char *build_temporary(struct build *build, const char *suffix);
-
-/* Prints "gpuprof-cc: <subject>: <reason>" and gives a failing status. */
-int build_fail(const char *subject, const char *reason);

@@ -34,7 +34,7 @@ int devlib_add(struct build *build, struct command *job, const struct command *f
     struct command compile = {0};
 
     if (status)
-        return build_fail(source, strerror(-status));
+        return launch_fail(source, strerror(-status));
     if (!sampling)
         sampling = job_joined_value(job, "-" SAMPLING_OPTION);
     command_add_all(&compile, job->words.items[0], "-cc1", "-O2", "-emit-llvm-bc", NULL);

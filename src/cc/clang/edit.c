@@ -27,7 +27,7 @@ static int edit_file(struct build *build, const struct command *job, edit_functi
         error = llvm_write_module(module, path, &fault);
     llvm_close_module(module);
     buffer_free(&bitcode);
-    return error ? build_fail(job_value(job, "-main-file-name"), fault_text(&fault, error)) : 0;
+    return error ? launch_fail(job_value(job, "-main-file-name"), fault_text(&fault, error)) : 0;
 }
 
 int edit_between(struct build *build, struct command *first, edit_function edit, void *context,

@@ -18,9 +18,9 @@ bool flang_job_is_for_gpu(const struct command *job)
 /* Those that mean the same to both compilers. */
 static void copy_options(const struct command *from, struct command *to)
 {
-    static const char *const with_value[] = {"-triple",            "-target-cpu", "-target-feature",
-                                             "-mrelocation-model", "-pic-level",  "-mllvm",
-                                             "-o", "-fopenmp-host-ir-file-path"};
+    static const char *const with_value[] = {
+        "-triple", "-target-cpu", "-target-feature",           "-mrelocation-model", "-pic-level",
+        "-mllvm",  "-o",          "-fopenmp-host-ir-file-path"};
 
     for (char **word = from->words.items + 2; *word; word++) {
         for (size_t i = 0; i < COUNT_OF(with_value) && word[1]; i++)
@@ -63,8 +63,9 @@ void flang_explain_failure(const struct build *build, const struct command *job)
                   buffer_string(&build->listing.compiler_folder));
     if (build->listing.is_flang && job_is_linker_wrapper(job) &&
         job_joined_value(job, "--should-extract=gfx") && access(buffer_string(&runtime), F_OK) < 0)
-        log_warning("this flang has no OpenMP device runtime (%s), so its target regions do not link, "
-                    "with or without counters",
-                    buffer_string(&runtime));
+        log_warning(
+            "this flang has no OpenMP device runtime (%s), so its target regions do not link, "
+            "with or without counters",
+            buffer_string(&runtime));
     buffer_free(&runtime);
 }

@@ -86,6 +86,12 @@ const char *job_output(const struct command *job)
     return output ? output : job_value(job, "--output-file");
 }
 
+struct twin_origin job_twin_origin(const struct command *job)
+{
+    return (struct twin_origin){job_value(job, "-triple"), job_value(job, "-target-cpu"),
+                                job_value(job, "-main-file-name")};
+}
+
 void job_append(struct command *to, const struct command *from)
 {
     to->failed |= from->failed;

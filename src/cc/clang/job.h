@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/process.h"
+#include "cc/shared/twin.h"
 
 #define JOB_USE_PROFILE "-fprofile-instrument-use-path="
 
@@ -22,6 +23,8 @@ const char *job_device_triple(const struct command *job);
 const char *job_input(const struct command *job);
 /* The file that it writes, or NULL. */
 const char *job_output(const struct command *job);
+
+struct twin_origin job_twin_origin(const struct command *job);
 
 void job_append(struct command *to, const struct command *from);
 void job_set_word(struct command *job, size_t at, const char *word);

@@ -33,7 +33,8 @@ static bool parse_banner(struct listing *listing, struct span line)
     };
     char *end;
 
-    if (!listing->clang_major && (span_contains(line, "c" VERSION_MARK) || span_contains(line, "f" VERSION_MARK))) {
+    if (!listing->clang_major &&
+        (span_contains(line, "c" VERSION_MARK) || span_contains(line, "f" VERSION_MARK))) {
         listing->is_flang = span_contains(line, "f" VERSION_MARK);
         listing->clang_major =
             strtoul(strstr((const char *)line.data, VERSION_MARK) + strlen(VERSION_MARK), &end, 10);
@@ -74,7 +75,7 @@ int listing_parse(struct listing *listing, const char *text, bool verbose)
             return -ENOMEM;
         }
         if (!parse_hip_stub(listing, line) &&
-((!job.words.count && !parse_banner(listing, line)) || verbose))
+            ((!job.words.count && !parse_banner(listing, line)) || verbose))
             buffer_append_span(&listing->diagnostics, line);
         text += line.size;
     }

@@ -5,9 +5,9 @@
 #include "cc/clang/assemble.h"
 #include "cc/clang/edit.h"
 #include "cc/clang/job.h"
+#include "cc/clang/link/refit.h"
 #include "cc/clang/openmp.h"
 #include "cc/clang/pack.h"
-#include "cc/clang/twin.h"
 
 /* One device job, which may have to be compiled several times. */
 struct compilation {
@@ -148,7 +148,7 @@ int nvptx_instrument(struct build *build, struct command *job, const struct comm
     } else {
         status = compile_packed(&compilation, NULL);
         if (!status && job_has(job, "-emit-llvm-bc"))
-            status = twin_add_plain(build, job, TWIN_WITHOUT_COUNTERS, job_output(job));
+            status = refit_add_twin(build, job, TWIN_WITHOUT_COUNTERS, job_output(job));
     }
     pack_choice_free(&compilation.choice);
     return status;

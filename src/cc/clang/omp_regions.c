@@ -12,6 +12,7 @@
 #include "covmap/holes.h"
 
 #define KERNEL_PREFIX "__omp_offloading_"
+#define MAPPER_PREFIX ".omp_mapper." /* Made of a declaration, and not of a statement. */
 #define NONE UINT32_MAX
 
 struct unit {
@@ -172,7 +173,7 @@ static void add_children(struct family *family, uint32_t index)
             while (child && llvm.LLVMIsAConstantExpr(child))
                 child = llvm.LLVMGetOperand(child, 0);
             if (!child || !llvm.LLVMIsAFunction(child) || !is_generated(child) ||
-                kernel_line(child, NULL))
+                kernel_line(child, NULL) || span_starts_with(llvm_name(child), MAPPER_PREFIX))
                 continue;
             if (!member.entry)
                 add_member(family, child, member.directive, member.parent);

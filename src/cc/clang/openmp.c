@@ -159,7 +159,7 @@ static int run_ill_typed(struct build *build, struct command *job)
     job_read_bitcode(job, path);
     buffer_free(&text);
     buffer_free(&typed);
-    return error ? build_fail(path, strerror(-error)) : status;
+    return error ? launch_fail(path, strerror(-error)) : status;
 }
 
 int openmp_run_front_end(struct build *build, struct command *job, const struct command *flags)
@@ -220,7 +220,8 @@ int openmp_match_profile(struct build *build, const struct command *job, struct 
             path = flags->words.items[i] + strlen(JOB_USE_PROFILE);
     /* A file that is missing, or no profile, is for the compiler to complain of. */
     if (path && host_path && !file_map(path, &profile) && !file_map(host_path, &host_ir))
-        added = kernel_names_update(profile, host_ir, job_input(job) ? job_input(job) : "", &updated);
+        added =
+            kernel_names_update(profile, host_ir, job_input(job) ? job_input(job) : "", &updated);
     if (added > 0) {
         path = build_temporary(build, ".profdata");
         added = file_overwrite(path, buffer_span(&updated));
@@ -229,5 +230,5 @@ int openmp_match_profile(struct build *build, const struct command *job, struct 
     file_unmap(profile);
     file_unmap(host_ir);
     buffer_free(&updated);
-    return added < 0 && added != -EINVAL ? build_fail(path, strerror((int)-added)) : 0;
+    return added < 0 && added != -EINVAL ? launch_fail(path, strerror((int)-added)) : 0;
 }

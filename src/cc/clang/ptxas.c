@@ -95,18 +95,13 @@ int ptxas_fail(struct build *build, const struct ptxas *ptxas)
     return build_report_failure(build, &ptxas->job, ptxas->status, &ptxas->messages);
 }
 
-static int write_output(const char *path, struct span contents)
+int ptxas_deliver(const struct ptxas *ptxas, const char *ptx_path, struct span text,
+                  struct span cubin)
 {
-    return strcmp(path, "-") ? file_overwrite(path, contents)
-                             : file_write_all(STDOUT_FILENO, contents);
-}
-
-int ptxas_deliver(const struct ptxas *ptxas, const char *ptx_path, struct span text)
-{
-    int error = ptxas->output.failed ? -ENOMEM : write_output(ptx_path, text);
+    int error = ptxas->output.failed ? -ENOMEM : launch_write(ptx_path, text);
 
     if (error || !ptxas->output.size)
         return error;
     file_write_all(STDERR_FILENO, buffer_span(&ptxas->messages));
-    return write_output(buffer_string(&ptxas->output), buffer_span(&ptxas->cubin));
+    return launch_write(buffer_string(&ptxas->output), cubin);
 }

@@ -25,5 +25,6 @@ int ptxas_run(struct build *build, struct ptxas *ptxas, struct span text, struct
 /* Reports the latest run's failure as the driver would, and gives the exit status. */
 int ptxas_fail(struct build *build, const struct ptxas *ptxas);
 
-/* Writes the PTX, and the latest run's cubin and messages, where the build wants them. */
-int ptxas_deliver(const struct ptxas *ptxas, const char *ptx_path, struct span text);
+/* Writes the PTX, its cubin and the latest run's messages where the build wants them. */
+int ptxas_deliver(const struct ptxas *ptxas, const char *ptx_path, struct span text,
+                  struct span cubin);

@@ -60,7 +60,8 @@ static int run_host_job(struct build *build, struct command *job)
     if (status)
         return status;
     /* Without this, OpenMP's threads would lose gcov's counts. */
-    if (job_is_compiler(job) && job_has(job, "-fopenmp") && job_joined_value(job, "-coverage-data-file="))
+    if (job_is_compiler(job) && job_has(job, "-fopenmp") &&
+        job_joined_value(job, "-coverage-data-file="))
         command_add_all(job, "-fprofile-update=atomic", "-Wno-pass-failed", NULL);
     return collector_in_job(build, job) ? collector_run_without(build, job)
                                         : build_run(build, job, NULL);

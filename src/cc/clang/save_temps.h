@@ -1,4 +1,5 @@
-/* -save-temps has clang compile the preprocessor's output, which coverage mappings would then name. */
+/* -save-temps has clang compile the preprocessor's output, which coverage mappings would then name.
+ */
 #pragma once
 
 #include "cc/clang/listing.h"

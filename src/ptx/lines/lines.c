@@ -24,7 +24,8 @@ struct mapper {
         uint32_t block, file;
         bool known;
     })
-    entries; /* For each copy. */
+    entries;           /* For each copy. */
+    uint32_t branches; /* Since the last .loc. */
     bool failed;
 };
 
@@ -40,14 +41,17 @@ int lines_open(struct lines *lines, const struct ptx_module *module, struct plan
 {
     lines->plan = plan;
     lines->from_text = !module->files.count || !has_location(module, 0, module->statements.count);
-    lines->optimised = !lines->from_text && !module->for_debugging;
     lines->text_line = 1;
+    if (debug_build_open(&lines->debug_build, module))
+        return -ENOMEM;
+    lines->optimised = !lines->from_text && !lines->debug_build.is_one;
     return debug_locs_open(&lines->locs, module);
 }
 
 void lines_close(struct lines *lines)
 {
     debug_locs_close(&lines->locs);
+    debug_build_close(&lines->debug_build);
     free(lines->functions.items);
     free(lines->list.items);
     free(lines->totals.items);
@@ -217,9 +221,14 @@ static void add_branch(struct mapper *mapper, uint32_t number, struct debug_loc 
         .number = loc.line, .last_number = loc.line, .column = loc.column + !loc.column};
 
     if (loc.line && mapper->flow->arcs.items[block->first_edge].kind == ARC_TAKEN) {
+        bool inverted = debug_build_is_inverted(&mapper->lines->debug_build, mapper->flow, number);
+
+        /* All conditions of a statement have its column, and a report adds up those of one place.
+         */
+        line.column += mapper->lines->debug_build.is_one ? mapper->branches++ : 0;
         line.function = find_function(mapper, loc.copy, loc.file);
-        add_to_line(mapper, line, mapper->threads[block->first_edge],
-                    mapper->threads[block->first_edge + 1], (struct term){0});
+        add_to_line(mapper, line, mapper->threads[block->first_edge + inverted],
+                    mapper->threads[block->first_edge + !inverted], (struct term){0});
     }
 }
 
@@ -237,6 +246,8 @@ static void map_block(struct mapper *mapper, uint32_t number, struct debug_loc *
 {
     const struct ptx_module *module = mapper->flow->module;
     const struct block *block = &mapper->flow->blocks.items[number];
+    const struct debug_build *debug_build = &mapper->lines->debug_build;
+    uint32_t end = debug_build_end_of_source(debug_build, mapper->flow, number);
     bool inherited = true, noted = false;
     uint32_t value = 0, count = 0; /* The instructions since the last .loc, and their line's sum. */
 
@@ -245,10 +256,11 @@ static void map_block(struct mapper *mapper, uint32_t number, struct debug_loc *
 
         if (statement->kind == STATEMENT_LOCATION) {
             mapper->failed |= debug_locs_follow(&mapper->lines->locs, statement, loc) != 0;
+            debug_build_correct(debug_build, loc);
             add_instructions(mapper, value, mapper->threads, number, count);
             inherited = noted = false;
-            count = 0;
-        } else if (statement_is_instruction(statement) && loc->line) {
+            count = mapper->branches = 0;
+        } else if (statement_is_instruction(statement) && loc->line && i < end) {
             if (!noted && !(inherited && is_glue(module, statement))) {
                 value = note_occurrence(mapper, *loc, loc->line, number);
                 note_entry(mapper, *loc, number);
@@ -258,7 +270,8 @@ static void map_block(struct mapper *mapper, uint32_t number, struct debug_loc *
         }
     }
     add_instructions(mapper, value, mapper->threads, number, count);
-    add_branch(mapper, number, *loc);
+    if (end == block->end)
+        add_branch(mapper, number, *loc);
 }
 
 /* Each call has a larger offset than the last, so the text is scanned once. */
@@ -314,28 +327,28 @@ static void add_entries(struct mapper *mapper)
     }
 }
 
-static void add_totals(struct mapper *mapper, struct term launches)
+int lines_add_totals(struct lines *lines, const struct flow *flow, const struct term *threads,
+                     const struct term *warps, struct term launches)
 {
-    const struct flow *flow = mapper->flow;
-    uint32_t by_threads = plan_new_scratch(mapper->lines->plan);
-    uint32_t by_warps = plan_new_scratch(mapper->lines->plan);
+    struct mapper mapper = {.lines = lines, .flow = flow};
+    uint32_t by_threads = plan_new_scratch(lines->plan), by_warps = plan_new_scratch(lines->plan);
     struct function_totals totals = {
         flow->function,
         {
             [LOAD_TIME_LAUNCHES] = launches,
-            [LOAD_TIME_THREADS] = mapper->threads[flow_entry_arc(flow)],
+            [LOAD_TIME_THREADS] = threads[flow_entry_arc(flow)],
             [LOAD_TIME_THREAD_INSTRUCTIONS] = {by_threads, 1},
-            [LOAD_TIME_WARP_INSTRUCTIONS] = {by_warps, mapper->warps != NULL},
+            [LOAD_TIME_WARP_INSTRUCTIONS] = {by_warps, warps != NULL},
         },
     };
 
     for (uint32_t block = 0; block < flow->blocks.count; block++) {
         uint32_t count = count_instructions(flow, block);
 
-        add_instructions(mapper, by_threads, mapper->threads, block, count);
-        add_instructions(mapper, by_warps, mapper->warps, block, count);
+        add_instructions(&mapper, by_threads, threads, block, count);
+        add_instructions(&mapper, by_warps, warps, block, count);
     }
-    mapper->failed |= !array_push(&mapper->lines->totals, totals);
+    return array_push(&lines->totals, totals) ? 0 : -ENOMEM;
 }
 
 /* Reports hide system headers, so the work of what was inlined from them goes to the user's call.
@@ -366,7 +379,8 @@ int lines_add_function(struct lines *lines, const struct flow *flow, const struc
     struct mapper mapper = {.lines = lines, .flow = flow, .threads = threads, .warps = warps};
     struct debug_loc loc = {0};
 
-    mapper.failed = debug_locs_begin_function(&lines->locs, flow->function) != 0;
+    mapper.failed = debug_locs_begin_function(&lines->locs, flow->function) ||
+                    debug_build_begin_function(&lines->debug_build, flow->module, flow->function);
     for (uint32_t block = 0; block < flow->blocks.count && !mapper.failed; block++) {
         if (lines->from_text)
             map_block_to_text(&mapper, block);
@@ -375,7 +389,7 @@ int lines_add_function(struct lines *lines, const struct flow *flow, const struc
     }
     add_entries(&mapper);
     charge_callers(&mapper);
-    add_totals(&mapper, launches);
+    mapper.failed |= lines_add_totals(lines, flow, threads, warps, launches) != 0;
     for (size_t i = 0; i < mapper.occurrences.count && !mapper.failed; i++) {
         const struct occurrence *seen = &mapper.occurrences.items[i];
         struct line line = {

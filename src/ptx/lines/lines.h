@@ -6,7 +6,7 @@
 
 #include "profile/load_time.h"
 #include "ptx/count/probe.h"
-#include "ptx/lines/debug_loc.h"
+#include "ptx/lines/debug_build.h"
 
 /* What passes through something: threads, and warps if they are counted. */
 struct passes {
@@ -18,6 +18,8 @@ struct source_function {
     struct span name;
     uint32_t file;
     uint32_t threads, warps; /* Values of the plan: how often it was entered. */
+    uint32_t rank;           /* Tells apart functions that a macro put on the same lines. */
+    bool has_no_code;        /* It gets a mapping, but no record. */
 };
 
 /* A line, or a branch. */
@@ -37,9 +39,11 @@ struct function_totals {
 /* Zero it, then call lines_open(). */
 struct lines {
     struct debug_locs locs;
+    struct debug_build debug_build;
     struct plan *plan;
-    bool from_text; /* There is no line information: the PTX stands for the source. */
-    bool optimised; /* The counts may differ from those of the source as written. */
+    bool from_text;          /* There is no line information: the PTX stands for the source. */
+    bool optimised;          /* The counts may differ from those of the source as written. */
+    const struct set *paths; /* If set, files are positions in it, and not numbers of the PTX. */
     uint32_t text_offset, text_line;
     ARRAY(struct source_function) functions;
     ARRAY(struct line) list;
@@ -56,3 +60,7 @@ bool lines_cover(const struct lines *lines, const struct function *function);
 /* `threads` has a term for each arc, and `warps`, unless it is NULL, one for each block. */
 int lines_add_function(struct lines *lines, const struct flow *flow, const struct term *threads,
                        const struct term *warps, struct term launches);
+
+/* The part of lines_add_function() that is about the PTX function as a whole. */
+int lines_add_totals(struct lines *lines, const struct flow *flow, const struct term *threads,
+                     const struct term *warps, struct term launches);

@@ -45,8 +45,11 @@ static int find_path(struct recorder *recorder, uint32_t file)
         return 0;
     recorder->path_file = file + 1;
     buffer_truncate(&recorder->path, 0);
-    if (!recorder->lines->from_text &&
-        (!debug_locs_path(&recorder->lines->locs, file, &recorder->path) || !recorder->path.size))
+    if (recorder->lines->paths)
+        buffer_append_span(&recorder->path, recorder->lines->paths->members.items[file]);
+    else if (!recorder->lines->from_text &&
+             (!debug_locs_path(&recorder->lines->locs, file, &recorder->path) ||
+              !recorder->path.size))
         buffer_append_string(&recorder->path, "unnamed source");
     return options->locate ? options->locate(&recorder->path, options->context) : 0;
 }
@@ -63,9 +66,8 @@ static int name_function(struct recorder *recorder, struct span name, uint64_t h
     return set_add(&recorder->used_names, name) < 0 ? -ENOMEM : buffer_status(&recorder->name);
 }
 
-/* Appends a record, and names it. Its counters are the profile's last. */
-static int append_record(struct recorder *recorder, const char *prefix, struct span name,
-                         struct profile_record *record)
+/* Gives the reference by which records and mappings know the name. */
+static uint64_t add_name(struct recorder *recorder, const char *prefix, struct span name)
 {
     size_t start;
 
@@ -73,7 +75,14 @@ static int append_record(struct recorder *recorder, const char *prefix, struct s
     start = recorder->names.size;
     buffer_append_string(&recorder->names, prefix);
     buffer_append_span(&recorder->names, name);
-    record->name_ref = hash_md5(span_skip(buffer_span(&recorder->names), start));
+    return hash_md5(span_skip(buffer_span(&recorder->names), start));
+}
+
+/* Appends a record, and names it. Its counters are the profile's last. */
+static int append_record(struct recorder *recorder, const char *prefix, struct span name,
+                         struct profile_record *record)
+{
+    record->name_ref = add_name(recorder, prefix, name);
     return profile_append(recorder->profile, *record, NULL, NULL, NULL);
 }
 
@@ -171,10 +180,14 @@ static int add_function(struct recorder *recorder, const struct line *lines, siz
     }
     buffer_truncate(&recorder->encoded, 0);
     region_map_encode(&recorder->map, FILE_LIST_FIRST_FILE, &recorder->encoded);
-    record.hash = load_time_hash(
-        hash_bytes(hash_bytes(0, buffer_span(&recorder->path)), buffer_span(&recorder->encoded)));
+    record.hash = load_time_hash(hash_bytes(
+        hash_bytes(function->rank, buffer_span(&recorder->path)), buffer_span(&recorder->encoded)));
 
     error = name_function(recorder, function->name, record.hash);
+    if (!error && function->has_no_code) {
+        record.name_ref = add_name(recorder, "", buffer_span(&recorder->name));
+        return add_mapping(recorder, &record);
+    }
     if (!error)
         error = add_record(recorder, function, lines, &record, THREADS);
     if (!error)

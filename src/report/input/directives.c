@@ -40,7 +40,8 @@ static bool classify(struct span rest, struct directive *directive)
     for (struct span word; (word = take_word(&rest)).size && !span_is(word, "(");) {
         if (is_among(word, WITHOUT_STATEMENT))
             return false;
-        directive->is_outlined = is_among(word, OUTLINED) || (directive->is_outlined && !span_is(word, "data"));
+        directive->is_outlined =
+            is_among(word, OUTLINED) || (directive->is_outlined && !span_is(word, "data"));
         directive->is_loop |= is_among(word, LOOPS);
         in_place |= is_among(word, IN_PLACE);
     }

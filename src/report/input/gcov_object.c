@@ -97,7 +97,8 @@ static bool is_directive(const struct source_text *text, uint32_t line)
     return span_contains(source_text_line(text, line), "pragma omp");
 }
 
-/* Launches and OpenMP's directives, with the loops that they share out, have branches of their own. */
+/* Launches and OpenMP's directives, with the loops that they share out, have branches of their own.
+ */
 static bool has_made_up_branches(struct gcov_object *object, uint32_t line)
 {
     const struct source_text *text = &file_with_text(object)->text;

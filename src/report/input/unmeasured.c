@@ -47,7 +47,8 @@ static bool has_run(const struct function *function)
 
 static bool is_in_own_text(const struct region *region, uint32_t line)
 {
-    return !region->file && POSITION_LINE(region->start) <= line && line <= POSITION_LINE(region->end);
+    return !region->file && POSITION_LINE(region->start) <= line &&
+           line <= POSITION_LINE(region->end);
 }
 
 /* Whether the compiler saw no directive here, or gpuprof-cc took it out of the mapping. */
@@ -76,8 +77,9 @@ static bool rests_on_entries(const struct region_map *map, uint32_t term, uint8_
     if (TERM_TAG(term) <= TERM_COUNTER)
         return term == TERM_OF_COUNTER(0);
     if (!derived[index])
-        derived[index] = 1 + (rests_on_entries(map, map->expressions.items[index].terms[0], derived) ||
-                              rests_on_entries(map, map->expressions.items[index].terms[1], derived));
+        derived[index] =
+            1 + (rests_on_entries(map, map->expressions.items[index].terms[0], derived) ||
+                 rests_on_entries(map, map->expressions.items[index].terms[1], derived));
     return derived[index] - 1;
 }
 
@@ -179,7 +181,8 @@ static bool is_wrapper(const struct extent *extent, const struct extent *end)
 static struct extent extent_of(struct function *function)
 {
     const struct region_map *map = &function->map;
-    struct extent extent = {function, map->files.items[0], POSITION_LINE(map->regions.items[0].start),
+    struct extent extent = {function, map->files.items[0],
+                            POSITION_LINE(map->regions.items[0].start),
                             .sides = function_sides(function)};
 
     for (size_t i = 0; i < map->regions.count && !map->regions.items[i].file; i++)

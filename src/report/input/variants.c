@@ -58,7 +58,8 @@ static void drop_redundant(struct function *group, size_t count, struct conflict
     if (profiled & built & ~confirmed & SIDE_DEVICE)
         note(stale, group);
     for (size_t i = 0; i < count; i++) {
-        if (group[i].is_redundant || (!group[i].profiled && !(group[i].built & ~(profiled | refused))))
+        if (group[i].is_redundant ||
+            (!group[i].profiled && !(group[i].built & ~(profiled | refused))))
             function_free(&group[i]);
         has_one |= group[i].name && !function_is_placeholder(&group[i]);
     }

@@ -2,84 +2,27 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "cc/clang/job.h"
+#include "cc/shared/link.h"
 
-static int add_file(struct inputs *inputs, size_t word, const char *path)
+static int add_file(size_t word, struct span bytes, void *context)
 {
+    struct inputs *inputs = context;
     struct module module = {.file = inputs->files.count};
-    size_t known = inputs->modules.count;
-    struct span bytes, rest;
-    struct stat file;
-    bool kept = true;
+    bool kept = array_push(&inputs->files, (struct input_file){word, bytes, NULL});
 
-    /* Opening a pipe would take its contents from the compiler. */
-    if (stat(path, &file) < 0 || !S_ISREG(file.st_mode) || strstr(file_base_name(path), ".so.") ||
-        span_ends_with(span_of_string(path), ".so") || file_map(path, &bytes))
-        return 0;
-    for (rest = bytes; kept && twin_next(&rest, &module.twin);)
+    if (!kept)
+        file_unmap(bytes);
+    while (kept && twin_next(&bytes, &module.twin))
         kept = array_push(&inputs->modules, module);
-    if (kept && inputs->modules.count > known &&
-        (kept = array_push(&inputs->files, (struct input_file){word, bytes, NULL})))
-        return 0;
-    inputs->modules.count = known;
-    file_unmap(bytes);
     return kept ? 0 : -ENOMEM;
-}
-
-/* Of "-Xvalue" or "-X value". NULL if the word is not that option. */
-static const char *value_of(char *const *word, const char *option)
-{
-    return strncmp(*word, option, 2) ? NULL : (*word)[2] ? *word + 2 : word[1];
-}
-
-static bool is_in_folder(struct buffer *path, const char *folder, const char *name,
-                         const char *suffix)
-{
-    buffer_truncate(path, 0);
-    if (*name == ':')
-        buffer_printf(path, "%s/%s", folder, name + 1);
-    else
-        buffer_printf(path, "%s/lib%s%s", folder, name, suffix);
-    return access(buffer_string(path), F_OK) == 0;
-}
-
-static int add_library(struct inputs *inputs, const struct command *job, size_t word,
-                       const char *name)
-{
-    struct buffer path = {0};
-    int error = 0;
-
-    for (size_t i = 1; i < job->words.count; i++) {
-        const char *folder = value_of(&job->words.items[i], "-L");
-
-        if (folder &&
-            (is_in_folder(&path, folder, name, ".so") || is_in_folder(&path, folder, name, ".a"))) {
-            error = add_file(inputs, word, buffer_string(&path));
-            break;
-        }
-    }
-    buffer_free(&path);
-    return error;
 }
 
 int inputs_find(struct inputs *inputs, const struct command *job)
 {
-    int error = 0;
-
-    for (size_t i = 1; !error && i < job->words.count; i++) {
-        const char *word = job->words.items[i];
-
-        if (!strcmp(word, "-o"))
-            i++;
-        else if (!strncmp(word, "-l", 2) && word[2])
-            error = add_library(inputs, job, i, word + 2);
-        else if (word[0] != '-')
-            error = add_file(inputs, i, word);
-    }
-    return error;
+    return link_each_input(job, add_file, inputs);
 }
 
 void inputs_free(struct inputs *inputs)

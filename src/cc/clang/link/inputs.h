@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cc/clang/llvm.h"
-#include "cc/clang/twin.h"
+#include "cc/shared/twin.h"
 
 /* The code of one source for one processor. */
 struct module {

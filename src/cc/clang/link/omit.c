@@ -12,7 +12,11 @@
 /* Exported, so that the linker keeps it. */
 static int declare_uncounted(LLVMModuleRef module, LLVMValueRef function)
 {
-    LLVMTypeRef byte = llvm.LLVMIntTypeInContext(llvm.LLVMGetModuleContext(module), 8);
+    LLVMContextRef context = llvm.LLVMGetModuleContext(module);
+    /* AMD's link drops a variable that nothing uses, so there it points to itself. */
+    bool is_amd = triple_is_amd(llvm.LLVMGetTarget(module));
+    LLVMTypeRef type = is_amd ? llvm.LLVMPointerTypeInContext(context, GLOBAL_ADDRESS_SPACE)
+                              : llvm.LLVMIntTypeInContext(context, 8);
     struct buffer name = {0};
     int error;
 
@@ -20,10 +24,10 @@ static int declare_uncounted(LLVMModuleRef module, LLVMValueRef function)
                   SPAN_FORMAT(program_stem(llvm_name(function))));
     error = buffer_status(&name);
     if (!error && !llvm.LLVMGetNamedGlobal(module, buffer_string(&name))) {
-        LLVMValueRef global = llvm.LLVMAddGlobalInAddressSpace(module, byte, buffer_string(&name),
+        LLVMValueRef global = llvm.LLVMAddGlobalInAddressSpace(module, type, buffer_string(&name),
                                                                GLOBAL_ADDRESS_SPACE);
 
-        llvm.LLVMSetInitializer(global, llvm.LLVMConstNull(byte));
+        llvm.LLVMSetInitializer(global, is_amd ? global : llvm.LLVMConstNull(type));
         llvm.LLVMSetLinkage(global, LLVMWeakAnyLinkage);
         llvm.LLVMSetVisibility(global, LLVMProtectedVisibility);
     }

@@ -9,7 +9,7 @@
 #include "base/setting.h"
 #include "cc/clang/job.h"
 #include "cc/clang/ptxas.h"
-#include "cc/clang/register_bounds.h"
+#include "cc/shared/register_bounds.h"
 #include "profile/triple.h"
 #include "ptx/rewrite.h"
 #include "ptx/tune.h"
@@ -289,5 +289,5 @@ int ptxas_hook_run(char *const *words)
     if (!error)
         error = file_overwrite(job_output(job), buffer_span(&hook.ptxas.cubin));
     file_write_all(STDERR_FILENO, buffer_span(&hook.ptxas.messages));
-    return error ? build_fail(hook.ptxas.input, fault_text(&hook.fault, error)) : 0;
+    return error ? launch_fail(hook.ptxas.input, fault_text(&hook.fault, error)) : 0;
 }

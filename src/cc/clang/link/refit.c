@@ -11,8 +11,7 @@
 #include "cc/clang/link/amd_fit.h"
 #include "cc/clang/link/ptxas_hook.h"
 #include "cc/clang/link/tighten.h"
-#include "image/cubin.h"
-#include "image/walk.h"
+#include "cc/shared/link.h"
 #include "profile/triple.h"
 #include "ptx/fit.h"
 
@@ -78,30 +77,6 @@ static int run_plain(struct refit *refit)
     return refit->plain_status;
 }
 
-static int is_open(const struct cubin_function *function, void *context)
-{
-    (void)context;
-    return function->has_open_stack;
-}
-
-static int image_has_open_stack(const struct image *image, void *fault)
-{
-    return image->format == IMAGE_ELF && triple_is_nvidia(image->triple)
-               ? cubin_each_function(image->bytes, is_open, NULL, fault)
-               : 0;
-}
-
-/* Whether any NVIDIA kernel in the file may recurse, or that cannot be told. */
-static bool may_recurse(const char *path)
-{
-    struct span bytes = {0};
-    struct fault fault;
-    bool found = file_map(path, &bytes) || image_walk(bytes, image_has_open_stack, &fault, &fault);
-
-    file_unmap(bytes);
-    return found;
-}
-
 /* 1 if some module goes back to the code whose frames are those of the plain build. */
 static int give_up_larger_frames(struct refit *refit)
 {
@@ -112,14 +87,10 @@ static int give_up_larger_frames(struct refit *refit)
 
         if (module_is_bitcode(module) || module->use != USE_TWIN)
             continue;
-        if (!result && !may_recurse(job_output(&refit->job)))
+        if (!result && !link_may_recurse(job_output(&refit->job)))
             break;
         module->use = USE_CODE;
-        buffer_printf(&module->losses,
-                      "%s: some of its code goes without its counters or its profile, since the "
-                      "program may recurse "
-                      "and its stack frames would grow; " FIT_STACK_ADVICE "\n",
-                      module->twin.label.source);
+        buffer_printf(&module->losses, LINK_RECURSION_FORMAT "\n", module->twin.label.source);
         result = 1;
     }
     return result;
@@ -220,8 +191,9 @@ static int install_hook(struct refit *refit)
     ptxas_hook_set_pass(HOOK_MEASURE_PLAIN);
     if (!error && run_plain(refit) < 0)
         error = refit->plain_status;
-    ptxas_hook_set_pass(may_recurse(refit->plain_path ? refit->plain_path : "") ? HOOK_FIT_RECURSIVE
-                                                                                : HOOK_FIT);
+    ptxas_hook_set_pass(link_may_recurse(refit->plain_path ? refit->plain_path : "")
+                            ? HOOK_FIT_RECURSIVE
+                            : HOOK_FIT);
     return error;
 }
 
@@ -311,7 +283,7 @@ static int fit_job(struct refit *refit, const struct command *job)
         report(refit);
     if (result < 0) {
         build_remove_output(job);
-        return build_fail("cannot fit the device code", fault_text(&refit->fault, result));
+        return launch_fail("cannot fit the device code", fault_text(&refit->fault, result));
     }
     return result ? build_report_failure(refit->build, job, result, &refit->messages) : 0;
 }
@@ -322,7 +294,7 @@ int refit_run(struct build *build, const struct command *job)
     int status = inputs_find(&refit.inputs, job);
 
     if (status)
-        status = build_fail("cannot read the inputs", strerror(-status));
+        status = launch_fail("cannot read the inputs", strerror(-status));
     else if (refit.inputs.modules.count && job_output(job))
         status = fit_job(&refit, job);
     else
@@ -335,6 +307,29 @@ int refit_run(struct build *build, const struct command *job)
     return status;
 }
 
+int refit_add_twin(struct build *build, const struct command *plain, enum twin_kind kind,
+                   const char *path)
+{
+    struct buffer code = {0}, twin = {0};
+    struct command job = {0};
+    struct stat file;
+    int status, error = 0;
+
+    if (stat(path, &file) < 0 || !S_ISREG(file.st_mode))
+        return 0;
+    job_append(&job, plain);
+    job_replace(&job, job_action(&job), "-emit-llvm-bc");
+    status = build_plain_output(build, &job, &twin);
+    if (!status && !(error = file_read(path, &code))) {
+        twin_append(&code, kind, job_twin_origin(plain), buffer_span(&twin));
+        error = code.failed ? buffer_status(&code) : file_overwrite(path, buffer_span(&code));
+    }
+    command_free(&job);
+    buffer_free(&code);
+    buffer_free(&twin);
+    return error ? launch_fail(path, strerror(-error)) : status;
+}
+
 int refit_compile(struct build *build, const struct command *job, const struct command *plain,
                   enum twin_kind kind)
 {
@@ -344,8 +339,8 @@ int refit_compile(struct build *build, const struct command *job, const struct c
         return build_run(build, job, NULL);
     if (job_has(job, "-emit-llvm-bc")) {
         status = build_run(build, job, NULL);
-        return status ? status : twin_add_plain(build, plain, kind, job_output(job));
+        return status ? status : refit_add_twin(build, plain, kind, job_output(job));
     }
-    status = twin_add_plain(build, plain, kind, job_input(job));
+    status = refit_add_twin(build, plain, kind, job_input(job));
     return status ? status : refit_run(build, job);
 }

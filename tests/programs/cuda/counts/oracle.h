@@ -9,7 +9,7 @@
 #define NOINLINE __attribute__((noinline))
 #define UNCOUNTED __attribute__((no_profile_instrument_function))
 
-#ifdef __CUDA__
+#ifdef __CUDACC__
 
 #define BOTH __host__ __device__
 #ifdef __CUDA_ARCH__
@@ -25,11 +25,15 @@
                  "l"(&shuffled))
 __device__ unsigned shuffled;
 
+#ifdef __NVCC__
+#define THREAD_NUMBER (threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * blockIdx.x))
+#else
 #define THREAD_NUMBER                                                                              \
     (__nvvm_read_ptx_sreg_tid_x() +                                                                \
      __nvvm_read_ptx_sreg_ntid_x() *                                                               \
          (__nvvm_read_ptx_sreg_tid_y() +                                                           \
           __nvvm_read_ptx_sreg_ntid_y() * __nvvm_read_ptx_sreg_ctaid_x()))
+#endif
 
 inline void check(cudaError_t error)
 {

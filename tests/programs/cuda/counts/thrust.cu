@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <vector>
 
-#ifdef __CUDA__
+#ifdef __CUDACC__
 #include <thrust/device_vector.h>
 #include <thrust/reduce.h>
 #include <thrust/sequence.h>
@@ -35,7 +35,7 @@ int main()
     std::vector<unsigned> values(100003);
     unsigned total = 0;
 
-#ifdef __CUDA__
+#ifdef __CUDACC__
     thrust::device_vector<unsigned> on_device(values.size());
 
     thrust::sequence(on_device.begin(), on_device.end());

@@ -1,9 +1,6 @@
-#include "cc/clang/twin.h"
+#include "cc/shared/twin.h"
 
 #include <stdio.h>
-
-#include "base/file.h"
-#include "cc/clang/job.h"
 
 #define MAGIC "gpuprof twin 1\n"
 
@@ -19,47 +16,20 @@ static void begin_block(struct buffer *out, size_t size)
     buffer_append(out, (uint32_t[]){BLOCK_START, size / 4}, BLOCK_HEADER_SIZE);
 }
 
-static void copy_value(char *to, size_t size, const struct command *job, const char *option)
-{
-    snprintf(to, size, "%s", job_value(job, option) ? job_value(job, option) : "");
-}
-
-void twin_append(struct buffer *code, enum twin_kind kind, const struct command *job,
+void twin_append(struct buffer *code, enum twin_kind kind, struct twin_origin origin,
                  struct span twin)
 {
     struct twin_label label = {MAGIC, kind, align_up(code->size, 4), .twin_size = twin.size};
 
-    copy_value(label.triple, sizeof(label.triple), job, "-triple");
-    copy_value(label.processor, sizeof(label.processor), job, "-target-cpu");
-    copy_value(label.source, sizeof(label.source), job, "-main-file-name");
+    snprintf(label.triple, sizeof(label.triple), "%s", origin.triple ? origin.triple : "");
+    snprintf(label.processor, sizeof(label.processor), "%s",
+             origin.processor ? origin.processor : "");
+    snprintf(label.source, sizeof(label.source), "%s", origin.source ? origin.source : "");
     buffer_align(code, 4);
     begin_block(code, sizeof(label) + align_up(twin.size, 4));
     buffer_append(code, &label, sizeof(label));
     buffer_append_span(code, twin);
     buffer_align(code, 4);
-}
-
-int twin_add_plain(struct build *build, const struct command *plain, enum twin_kind kind,
-                   const char *path)
-{
-    struct buffer code = {0}, twin = {0};
-    struct command job = {0};
-    struct stat file;
-    int status, error = 0;
-
-    if (stat(path, &file) < 0 || !S_ISREG(file.st_mode))
-        return 0;
-    job_append(&job, plain);
-    job_replace(&job, job_action(&job), "-emit-llvm-bc");
-    status = build_plain_output(build, &job, &twin);
-    if (!status && !(error = file_read(path, &code))) {
-        twin_append(&code, kind, plain, buffer_span(&twin));
-        error = code.failed ? buffer_status(&code) : file_overwrite(path, buffer_span(&code));
-    }
-    command_free(&job);
-    buffer_free(&code);
-    buffer_free(&twin);
-    return error ? build_fail(path, strerror(-error)) : status;
 }
 
 static bool is_sound(const struct twin_label *label)

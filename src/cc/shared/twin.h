@@ -1,11 +1,11 @@
 /*
  * What a kernel needs is often known only at the link. So device code carries a second version of
  * itself, its twin, in bytes at its end that compilers and linkers pass over. A link through
- * gpuprof-cc measures the two, and takes the one that is safe (link/refit.h).
+ * gpuprof-cc measures the two, and takes the one that is safe.
  */
 #pragma once
 
-#include "cc/clang/build.h"
+#include "base/buffer.h"
 
 enum twin_kind {
     TWIN_WITHOUT_COUNTERS, /* Bitcode of the plain build. */
@@ -26,16 +26,13 @@ struct twin {
     struct span whole, code, twin;
 };
 
-/* Appends `twin` to the `code` that the compiler job `job` made. */
-void twin_append(struct buffer *code, enum twin_kind kind, const struct command *job,
-                 struct span twin);
+/* Any may be NULL. */
+struct twin_origin {
+    const char *triple, *processor, *source;
+};
 
-/*
- * Runs `plain`, a compiler job without profile flags, and makes its bitcode the twin of that in the
- * file `path`. Returns an exit status.
- */
-int twin_add_plain(struct build *build, const struct command *plain, enum twin_kind kind,
-                   const char *path);
+void twin_append(struct buffer *code, enum twin_kind kind, struct twin_origin origin,
+                 struct span twin);
 
 /* Finds the next code with a twin, inside any object or archive, and steps past it. */
 bool twin_next(struct span *rest, struct twin *found);

@@ -1,4 +1,4 @@
-#include "cc/clang/register_bounds.h"
+#include "cc/shared/register_bounds.h"
 
 #include "image/cubin.h"
 

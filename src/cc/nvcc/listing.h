@@ -1,0 +1,26 @@
+/* What `nvcc --dryrun` says: the variables of its profile, and the jobs that it would run. */
+#pragma once
+
+#include "base/process.h"
+
+struct nvcc_listing {
+    struct command variables; /* Each is NAME=VALUE. */
+    ARRAY(struct command) jobs;
+};
+
+/* Fills the zeroed `listing`. */
+void nvcc_listing_parse(struct nvcc_listing *listing, const char *text);
+void nvcc_listing_free(struct nvcc_listing *listing);
+
+/* NULL if the profile does not set it. */
+const char *nvcc_listing_variable(const struct nvcc_listing *listing, const char *name);
+
+/* The first job of a tool, or NULL. */
+const struct command *nvcc_listing_find(const struct nvcc_listing *listing, const char *tool);
+
+bool nvcc_job_runs(const struct command *job, const char *tool);
+bool nvcc_job_has(const struct command *job, const char *word);
+/* The word after `option`, or what follows `option=`. NULL if there is neither. */
+const char *nvcc_job_value(const struct command *job, const char *option);
+/* The file that cicc or ptxas reads, which stands before -o. */
+const char *nvcc_job_input(const struct command *job);

@@ -1,0 +1,37 @@
+/*
+ * The build without counters, which runs beside the one with them. It gives the user nvcc's own
+ * diagnostics, the host its stubs, and the counters their bounds.
+ */
+#pragma once
+
+#include <pthread.h>
+
+#include "cc/nvcc/workplace.h"
+
+/* One GPU that a PTX file is assembled for. */
+struct target {
+    struct command options; /* Of ptxas, with no files. */
+    const char *cubin_path;
+    bool is_wanted; /* Else nvcc makes no cubin of this PTX, and this is only to measure it. */
+    struct buffer cubin, messages;
+    int status;
+};
+
+struct plain_build {
+    struct command cicc;
+    const char *ptx_path;
+    struct buffer ptx;
+    int status; /* Of cicc. */
+    ARRAY(struct target) targets;
+    pthread_t thread;
+    bool is_compiled, is_running;
+};
+
+/* Fills the zeroed `plain` for one of nvcc's cicc jobs, and starts it. */
+void plain_build_start(struct plain_build *plain, struct workplace *workplace,
+                       const struct command *cicc);
+
+/* Until this has been called, only the targets' options may be read. False if a tool failed. */
+bool plain_build_wait(struct plain_build *plain);
+
+void plain_build_free(struct plain_build *plain);

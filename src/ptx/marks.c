@@ -1,0 +1,176 @@
+#include "ptx/marks.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/hash.h"
+#include "profile/unit.h"
+#include "ptx/lines/marked_lines.h"
+#include "ptx/lines/records.h"
+#include "ptx/rewrite.h"
+
+struct mark_counter {
+    struct rewrite rewrite;
+    struct lines lines;
+    struct marked_lines marked;
+    ARRAY(struct term) marks;
+    ARRAY(bool) has_marks; /* For each function of the PTX. */
+};
+
+static uint32_t mark_of(const struct mark_counter *counter, const struct statement *statement)
+{
+    struct lexer operands;
+    uint64_t mark;
+
+    return statement->kind == STATEMENT_PLAIN && !statement_is_guarded(statement) &&
+                   span_is(ptx_opcode(&counter->rewrite.module, statement, &operands), PTX_MARK) &&
+                   lexer_number(&operands, &mark) && mark < counter->marks.count
+               ? mark
+               : NO_MARK;
+}
+
+static bool is_uncounted(const struct mark_counter *counter, const struct function *function)
+{
+    return ptx_limit_of(counter->rewrite.options, function->name).style == COUNT_NOTHING;
+}
+
+static void take_marks_out(struct mark_counter *counter, size_t position, struct buffer *unwanted)
+{
+    struct rewrite *rewrite = &counter->rewrite;
+    const struct function *function = &rewrite->module.functions.items[position];
+    bool is_wanted = !is_uncounted(counter, function);
+
+    for (uint32_t i = 0; i < function->statement_count; i++) {
+        struct statement *statement =
+            &rewrite->module.statements.items[function->first_statement + i];
+        uint32_t mark = mark_of(counter, statement);
+
+        if (mark == NO_MARK)
+            continue;
+        statement->removed = true;
+        edits_replace(&rewrite->emitter.edits, statement->start, statement->end);
+        counter->has_marks.items[position] = true;
+        if (!is_wanted)
+            buffer_append(unwanted, &mark, sizeof(mark));
+        else if (!counter->marks.items[mark].factor)
+            counter->marks.items[mark] = (struct term){plan_new_scratch(&rewrite->plan), 1};
+    }
+}
+
+static int count_function(struct mark_counter *counter, const struct function *function)
+{
+    struct rewrite *rewrite = &counter->rewrite;
+    const struct flow *flow = &rewrite->flow;
+    int error = rewrite_begin_function(rewrite, function);
+    struct term launches = {0};
+
+    if (error)
+        return error;
+    for (uint32_t number = 0; number <= flow_entry_arc(flow); number++)
+        rewrite->probes.wanted.items[number] = true;
+    if (function->is_kernel)
+        launches = probes_add(&rewrite->probes,
+                              (struct probe){.arc = flow_entry_arc(flow), .kind = PROBE_LAUNCHES},
+                              &rewrite->plan);
+    error = rewrite_count_function(rewrite);
+    for (uint32_t i = 0; !error && i < function->statement_count; i++) {
+        const struct statement *statement =
+            &rewrite->module.statements.items[function->first_statement + i];
+
+        if (statement->removed)
+            plan_add(&rewrite->plan, counter->marks.items[mark_of(counter, statement)].value,
+                     rewrite->probes.terms.items[flow->block_of.items[i]]);
+    }
+    if (!error)
+        error = marked_lines_add_instructions(&counter->marked, flow, rewrite->probes.terms.items);
+    return error ? error
+                 : lines_add_totals(&counter->lines, flow, rewrite->probes.terms.items, NULL,
+                                    launches);
+}
+
+/* Overloads have the same name, so each name gets its function's hash. */
+static bool refuse_name(struct span name, uint64_t hash, void *context)
+{
+    (void)name, (void)hash, (void)context;
+    return false;
+}
+
+static void declare_unit(const char *id, struct span unit, struct buffer *declarations)
+{
+    buffer_printf(declarations, ".weak .global .align 8 .b8 " GPUPROF_UNIT_PREFIX "%s[%zu] = {", id,
+                  unit.size);
+    for (size_t at = 0; at < unit.size; at++) {
+        buffer_append_decimal(declarations, unit.data[at]);
+        buffer_append_string(declarations, at + 1 < unit.size ? "," : "};\n");
+    }
+}
+
+static int write_module(struct mark_counter *counter, const char *profile_name, struct buffer *out)
+{
+    struct buffer unit = {0}, plan = {0}, declarations = {0};
+    struct rewrite *rewrite = &counter->rewrite;
+    struct profile profile = {0};
+    int error = records_from_lines(&counter->lines,
+                                   &(struct record_options){.claim_name = refuse_name}, &profile);
+
+    if (!error)
+        error = unit_encode(&profile, profile_name, &unit);
+    if (!error)
+        error = rewrite_finish_plan(rewrite, unit_plain_size(&profile), &plan, &declarations);
+    rewrite_declare_plan(rewrite, buffer_span(&plan), &declarations);
+    declare_unit(rewrite->emitter.id, buffer_span(&unit), &declarations);
+    if (!error)
+        error = buffer_status(&declarations);
+    if (!error)
+        error = rewrite_write(rewrite, buffer_span(&declarations), out);
+    profile_free(&profile);
+    buffer_free(&unit);
+    buffer_free(&plan);
+    buffer_free(&declarations);
+    return error;
+}
+
+static int count_module(struct mark_counter *counter, const char *profile_name, struct buffer *out,
+                        struct buffer *unwanted)
+{
+    const struct ptx_module *module = &counter->rewrite.module;
+    int error;
+
+    for (size_t i = 0; i < module->functions.count; i++)
+        take_marks_out(counter, i, unwanted);
+    error = marked_lines_list(&counter->marked);
+    if (error || !counter->lines.list.count)
+        return error ? error : rewrite_write(&counter->rewrite, (struct span){0}, out);
+    for (size_t i = 0; !error && i < module->functions.count; i++)
+        if (counter->has_marks.items[i] && !is_uncounted(counter, &module->functions.items[i]))
+            error = count_function(counter, &module->functions.items[i]);
+    marked_lines_add_steps(&counter->marked);
+    return error ? error : write_module(counter, profile_name, out);
+}
+
+int ptx_count_marks(struct span text, const struct marks_request *request, struct buffer *out,
+                    struct buffer *unwanted, struct fault *fault)
+{
+    struct mark_counter counter = {.marked = {request->map, &counter.lines}};
+    struct rewrite *rewrite = &counter.rewrite;
+    int error = rewrite_open(rewrite, text, &request->options, fault);
+
+    snprintf(rewrite->emitter.id, sizeof(rewrite->emitter.id), "%016" PRIx64,
+             hash_bytes(mark_map_hash(request->map), text));
+    if (!error && !(array_reset(&counter.marks, request->map->owners.count) &&
+                    array_reset(&counter.has_marks, rewrite->module.functions.count)))
+        error = -ENOMEM;
+    counter.marked.marks = counter.marks.items;
+    if (!error)
+        error = lines_open(&counter.lines, &rewrite->module, &rewrite->plan);
+    if (!error)
+        error = count_module(&counter, request->profile_name, out, unwanted);
+    marked_lines_free(&counter.marked);
+    lines_close(&counter.lines);
+    rewrite_close(rewrite);
+    free(counter.marks.items);
+    free(counter.has_marks.items);
+    return error;
+}

@@ -1,0 +1,90 @@
+#!/bin/sh
+# gpuprof-cc nvcc with what real builds use.
+# shellcheck disable=SC2086 # Flags are several words.
+# shellcheck source=tests/lib/nvcc.sh
+. "${0%/*}/../lib/nvcc.sh"
+require ccache
+use_standin
+unset GCOV_PREFIX
+
+write_sources() {
+    cp "$sources/caller.cu" "$sources/callee.cu" .
+    cat callee.cu caller.cu >whole.cu
+}
+
+# expect_run [SOURCE]...: ./app counts as the comments of these sources say.
+expect_run() {
+    rm -f ./*.profraw
+    profiled 0 ./app
+    expect_silence
+    for source in ${1:-whole.cu} ${2:-}; do
+        expect_annotated "$source"
+    done
+}
+
+step "the spellings of the flag"
+write_sources
+echo '-Xcompiler --coverage' >flags
+for flags in '-Xcompiler -Wall,--coverage' '--compiler-options=-fprofile-arcs,-ftest-coverage' "$coverage" \
+    '--options-file flags' @flags; do
+    echo "$flags"
+    nvcc_cc $flags whole.cu -o app
+    expect_run
+done
+
+echo "== one report has both sides, also of a source that was compiled and linked in one command"
+run 0 gpuprof report . -f lcov
+expect_silence
+expect_equal "$(source_counts "$out" whole.cu | grep -E '^(4|5|2[0-9]) ' | xargs)" \
+    '4 35 11/24 5 11 21 1 22 4 3/1 23 3 24 1'
+
+step "several architectures and threads, a host compiler, a depfile, and warnings as errors"
+write_sources
+run 0 gpuprof-cc $nvcc --coverage -gencode arch=compute_80,code=sm_80 -gencode 'arch=compute_90a,code=sm_90a' \
+    -gencode 'arch=compute_90,code=[sm_90,compute_90]' --threads 3 -ccbin g++ -Werror all-warnings \
+    -Xcompiler -Wall,-Werror -MD -MF whole.d -c whole.cu
+expect_silence
+expect_line whole.d 'whole\.cu'
+run 0 gpuprof inspect whole.o
+expect_equal "$(grep -cE 'sm_(80|90|90a), ELF, .* [0-9]+ functions' "$out")" 3 "the number of cubins with counters"
+nvcc_cc --coverage whole.o -o app
+expect_run
+
+step "relocatable code, from a static library into a shared one"
+write_sources
+nvcc_cc --coverage -lineinfo -Xcompiler -fPIC -dc caller.cu callee.cu
+nvcc_cc -lib callee.o -o libcallee.a
+nvcc_cc --coverage -Xcompiler -fPIC -dlink caller.o -L. -lcallee -o link.o
+g++ --coverage -shared caller.o link.o libcallee.a $cudart -o libapp.so
+g++ libapp.so -Wl,-rpath,"$PWD" -o app
+expect_run caller.cu callee.cu
+
+step "diagnostics and the exit status are nvcc's"
+echo '__global__ void k(int *p) { int unused; if (*p) *p = missing; }' >bad.cu
+sed 's/missing/2/' bad.cu >warned.cu
+for source in 'bad 2' 'warned 0'; do
+    $nvcc -c "${source% *}.cu" 2>wanted && status=0 || status=$?
+    run $status gpuprof-cc $nvcc --coverage -c "${source% *}.cu"
+    expect_same "$err" wanted
+    expect_line wanted "${source% *}.cu"
+done
+expect_files bad.cu wanted warned.cu warned.gcno warned.o
+
+step "what nvcc cannot do"
+write_sources
+run 1 gpuprof-cc $nvcc --coverage -dlto -dc callee.cu
+expect_message '-dlto: .*use -rdc=true alone'
+run 1 gpuprof-cc $nvcc -fprofile-generate -c callee.cu
+expect_message 'nvcc cannot use a profile: build with clang'
+
+step "ccache keeps plain objects apart"
+write_sources
+export CCACHE_DIR="$PWD/ccache"
+ccache $nvcc -arch="$architectures" -Xcompiler --coverage -c whole.cu
+gpuprof-cc ccache $nvcc -arch="$architectures" -Xcompiler --coverage -c whole.cu
+nvcc_cc --coverage whole.o -o app
+expect_run
+
+step "doctor"
+run 0 gpuprof doctor "$cuda/bin/nvcc"
+expect_line "$out" 'ok +.*nvcc instruments CUDA'
