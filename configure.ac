@@ -24,10 +24,12 @@ AC_CHECK_HEADER([lz4.h], [], [AC_MSG_ERROR([LZ4's headers are missing (Debian: l
 AC_SEARCH_LIBS([dlopen], [dl])
 AC_SEARCH_LIBS([pthread_create], [pthread])
 
-dnl Only the gpuprof program links this.
+dnl Only the gpuprof program links these.
 AC_ARG_VAR([JSON_LIBS], [how to link json-c @<:@default: -ljson-c@:>@])
 : "${JSON_LIBS:=-ljson-c}"
 AC_CHECK_HEADER([json-c/json.h], [], [AC_MSG_ERROR([json-c's headers are missing (Debian: libjson-c-dev)])])
+dnl conda's iconv.h, if it is on the path, hides glibc's.
+AC_CHECK_DECL([_libiconv_version], [AC_SUBST([ICONV_LIBS], [-liconv])], [], [#include <iconv.h>])
 
 dnl GPUPROF_FIND_HEADERS(NAME, option, headers, version, oldest, prefixes, description)
 dnl Takes the first prefix whose headers compile, and make the expression `version` at least `oldest`.
@@ -93,7 +95,7 @@ GPUPROF_FIND_HEADERS([LLVM], [llvm], [llvm-c/Core.h, llvm/Config/llvm-config.h],
   [LLVM 19 or later])
 
 GPUPROF_VARIABLE([GPUPROF_TEST_CLANG23], [for the tests, the prefix of clang 23])
-GPUPROF_VARIABLE([GPUPROF_TEST_CUDA12], [for the tests, the prefix of CUDA 12's ptxas])
+GPUPROF_VARIABLE([GPUPROF_TEST_CUDA12], [for the tests, the prefix of CUDA 12's nvcc])
 GPUPROF_VARIABLE([GPUPROF_TEST_OPENMP19], [for the tests, where Debian's libomp-19-dev is unpacked])
 GPUPROF_VARIABLE([GPUPROF_TEST_ROCM6], [for the tests, the prefix of ROCm 6])
 

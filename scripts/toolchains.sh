@@ -85,8 +85,8 @@ provide_test_toolchains() {
     provide_cuda
     provide GPUPROF_TEST_CLANG23 from_conda clang23 clangxx=23 compiler-rt=23
     provide GPUPROF_TEST_ROCM6 from_conda rocm6 hip-runtime-amd=6.3.3 rocr-runtime=6.3.3
-    # libomptarget 19 cannot load what CUDA 13 assembles.
-    provide GPUPROF_TEST_CUDA12 from_conda cuda12 cuda-nvcc-tools=12.6
+    # For its nvcc, and since libomptarget 19 cannot load what CUDA 13 assembles.
+    provide GPUPROF_TEST_CUDA12 from_conda cuda12 cuda-version=12.6 cuda-nvcc-impl cuda-cudart-dev
     # Only LLVM 19's OpenMP comes with a runtime for GPUs, and it cannot be installed beside 22's.
     provide GPUPROF_TEST_OPENMP19 from_debian openmp19 libomp-19-dev libomp5-19
 }

@@ -22,4 +22,3 @@ include tests/instrument/Makefile.am
 include tests/differential/Makefile.am
 include tests/release/Makefile.am
 include tests/nvcc/Makefile.am
-include tests/openmp/Makefile.am

@@ -120,5 +120,6 @@ bin_gpuprof_SOURCES += \
 html_assets = src/report/format/control.js src/report/format/style.css
 EXTRA_DIST += $(html_assets)
 bin_gpuprof_CPPFLAGS += -DHTML_ASSETS='"$(top_srcdir)/src/report/format"'
-bin_gpuprof_LDADD += $(JSON_LIBS)
+EXTRA_DIST += src/report/format/.tidy-flags
+bin_gpuprof_LDADD += $(JSON_LIBS) $(ICONV_LIBS)
 src/report/format/bin_gpuprof-html.$(OBJEXT): $(html_assets)

@@ -151,8 +151,12 @@ static const char *find_outlined(const char *symbol)
 static const char *find_directive(const char *symbol, char directive[16], unsigned *line)
 {
     const char *dot = strrchr(symbol, '.');
+    char digits[10];
 
-    return dot && sscanf(dot, ".omp_%15[a-z]_l%9u", directive, line) == 2 ? dot : NULL;
+    if (!dot || sscanf(dot, ".omp_%15[a-z]_l%9[0-9]", directive, digits) != 2)
+        return NULL;
+    *line = strtoul(digits, NULL, 10);
+    return dot;
 }
 
 bool name_is_outlined(const char *symbol)

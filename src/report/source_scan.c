@@ -93,8 +93,8 @@ static struct token next_token(struct scanner *scanner)
     const struct source_text *text = scanner->text;
     struct span token = {0};
 
-    while (scanner->rest.size && !token.size) {
-        span_take(&scanner->rest, size_of_token(scanner->rest), &token);
+    while (scanner->rest.size && !token.size &&
+           span_take(&scanner->rest, size_of_token(scanner->rest), &token)) {
         if (isspace(token.data[0]) || span_starts_with(token, "//") ||
             span_starts_with(token, "/*"))
             token.size = 0;

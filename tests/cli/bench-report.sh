@@ -33,6 +33,6 @@ END
         "$merge && llvm-cov-22 show $inputs --format=html --show-branches=count -o stock"; do
         echo "$command"
         hyperfine --style basic --runs 3 "$command" | grep Time
-        /usr/bin/time -f '  Peak memory: %M KiB' sh -c "$command" 2>&1 >/dev/null
+        /usr/bin/time -f '  Peak memory: %M KiB' sh -c "{ $command; } >/dev/null" 2>&1
     done
 done

@@ -46,11 +46,13 @@ configure 0 --prefix="$PWD/opt" "$with_cuda" --without-hsa CPPFLAGS="-I$scratch/
 expect_line "$out" "gpuprof-cc for clang: +no .*give --with-llvm the prefix of LLVM 19 or later"
 run 0 make -j2
 run 0 make install
-expect_equal "$(cd opt/bin && echo *)" "gpuprof gpuprof-exec" "the list of programs"
+expect_equal "$(cd opt/bin && echo *)" "gpuprof gpuprof-cc gpuprof-exec" "the list of programs"
 opt/bin/gpuprof doctor >"$out" || true
 expect_line "$out" "^  ok +$PWD/opt/lib/libgpuprof.so"
 expect_line "$out" "^  absent +gpuprof-cc for clang: not built"
 expect_no_line "$out" "PROBLEM.*gpuprof-cc"
+run 1 opt/bin/gpuprof-cc clang -fprofile-generate -c main.c
+expect_line "$err" 'built for nvcc alone'
 
 step "there, the tests that need what was left out skip, and say how to get it"
 run 77 env GPUPROF_TEST_BUILD="$scratch/$((step_count - 1))" "$top/tests/offload/endings.sh"

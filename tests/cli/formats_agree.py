@@ -40,13 +40,13 @@ def tally(lines):
 def read_lcov(path):
     files = {}
     for record in Path(path).read_text().split("end_of_record\n")[:-1]:
-        lines = {int(n): [int(c), 0, 0] for n, c in re.findall(r"^DA:(\d+),(\d+)$", record, re.M)}
-        for number, taken in re.findall(r"^BRDA:(\d+),\d+,\d+,(.*)$", record, re.M):
+        lines = {int(n): [int(c), 0, 0] for n, c in re.findall(r"^DA:(\d+),(\d+)$", record, re.MULTILINE)}
+        for number, taken in re.findall(r"^BRDA:(\d+),\d+,\d+,(.*)$", record, re.MULTILINE):
             lines[int(number)][1] += taken not in ("-", "0")
             lines[int(number)][2] += 1
-        sums = dict(re.findall(r"^([A-Z]+):(\d+)$", record, re.M))
+        sums = dict(re.findall(r"^([A-Z]+):(\d+)$", record, re.MULTILINE))
         assert tally(lines.values()) == [int(sums[key]) for key in ("LH", "LF", "BRH", "BRF")]
-        calls = re.findall(r"^FNDA:(\d+),", record, re.M)
+        calls = re.findall(r"^FNDA:(\d+),", record, re.MULTILINE)
         assert [len(calls), len(calls) - calls.count("0")] == [int(sums["FNF"]), int(sums["FNH"])]
         files[os.path.abspath(re.match(r"SF:(.*)", record)[1])] = lines
     return files
@@ -98,7 +98,7 @@ def check_page(path, lines):
 
 
 def text_totals(path):
-    total = re.search(r"^Total (.*)", Path(path).read_text(), re.M)[1]
+    total = re.search(r"^Total (.*)", Path(path).read_text(), re.MULTILINE)[1]
     lines, _, branches = re.findall(r"(\d+)/(\d+)|-", total)[:3]
     return [int(number or 0) for number in lines + branches]
 

@@ -5,6 +5,7 @@
 
 # Their recursion is shallow, and its counts are to be compared too.
 build_nvcccounts() {
+    require_cuda
     GPUPROF_STACK_MAY_GROW=1 nvcc_cc -O3 --coverage "$programs/counts/$1.cu" -o app
     strip app
 }

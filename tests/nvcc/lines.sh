@@ -4,13 +4,22 @@
 # shellcheck source=tests/lib/nvcc.sh
 . "${0%/*}/../lib/nvcc.sh"
 
-# nvcclines-PROGRAM-O3|G
+require_nvcc12() {
+    require_toolchain GPUPROF_TEST_CUDA12 "CUDA 12's nvcc"
+}
+
+# nvcclines-PROGRAM-O3|G[-12]. CUDA 12's objects are linked with the runtime that the other tests use.
 build_nvcclines() {
     require_cuda
-    flags="-$2 -std=c++17 --extended-lambda --expt-relaxed-constexpr $sources/$1.cu"
-    $nvcc -arch="$architectures" $flags -o plain
-    run 0 gpuprof-cc $nvcc -arch="$architectures" --coverage $flags -o app
+    flags="-arch=$architectures -$2 -std=c++17 --extended-lambda --expt-relaxed-constexpr -c $sources/$1.cu"
+    compiler=$nvcc
+    [ -z "${3:-}" ] || compiler=$GPUPROF_TEST_CUDA12/bin/nvcc
+    $compiler $flags -o plain.o
+    run 0 gpuprof-cc $compiler --coverage $flags -o app.o
     expect_silence
+    g++ plain.o $cudart -o plain
+    g++ --coverage app.o $cudart -o app
+    rm ./*.o
 }
 
 build_nvccdebug() {
@@ -20,6 +29,9 @@ build_nvccdebug() {
 
 need nvccdebug
 set -- shapes-O3 shapes-G syntax-O3
+if can_test "CUDA 12" require_nvcc12; then
+    set -- "$@" shapes-O3-12 syntax-O3-12
+fi
 for built; do
     need "nvcclines-$built"
 done
@@ -32,7 +44,7 @@ for built; do
     profiled 0 "$cache/nvcclines-$built/app"
     expect_silence
     expect_same "$out" output
-    expect_annotated "$sources/${built%-*}.cu"
+    expect_annotated "$sources/${built%%-*}.cu"
 done
 
 step "--instrument on a build with -G"

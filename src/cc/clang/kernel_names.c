@@ -100,7 +100,7 @@ static void rename_function(const struct renaming *renaming, struct span name,
         if ((size_t)position < renaming->file_ids.count)
             id = renaming->file_ids.items[position];
     }
-    if (!old_id.size) {
+    if (!whole.data || !old_id.size) {
         buffer_append_span(renamed, whole);
         return;
     }

@@ -82,10 +82,11 @@ static void pass_statement(struct walk *walk)
     const struct lexer *lexer = &walk->lexer;
 
     while (!is_over(walk) && !lexer_at(lexer, "}")) {
-        if (lexer->token.kind == TOKEN_DIRECTIVE || (lexer_at(lexer, "[") && next_is(lexer, "["))) {
+        if (lexer->token.kind == TOKEN_DIRECTIVE || (lexer_at(lexer, "[") && next_is(lexer, "[")) ||
+            pass_if(walk, "for while switch __attribute__")) {
             pass_group(walk);
-        } else if (pass_if(walk, "for while switch __attribute__") ||
-                   (lexer->token.kind == TOKEN_WORD && next_is(lexer, ":") && (pass(walk), true))) {
+        } else if (lexer->token.kind == TOKEN_WORD && next_is(lexer, ":")) {
+            pass(walk);
             pass_group(walk);
         } else if (lexer_at(lexer, "if")) {
             pass_condition(walk);

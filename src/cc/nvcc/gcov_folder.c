@@ -27,12 +27,13 @@ static const char *temporary_object(const struct command *job)
 static void remove_files(const char *path, bool keeps_notes)
 {
     DIR *folder = opendir(path);
+    int descriptor = folder ? dirfd(folder) : -1;
 
-    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+    for (const struct dirent *entry; descriptor >= 0 && (entry = readdir(folder));) {
         struct span name = span_of_string(entry->d_name);
 
         if (!span_is(name, TAG) && !(keeps_notes && span_ends_with(name, ".gcno")))
-            unlinkat(dirfd(folder), entry->d_name, 0);
+            unlinkat(descriptor, entry->d_name, 0);
     }
     if (folder)
         closedir(folder);

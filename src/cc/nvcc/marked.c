@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/oom.h"
+#include "cc/source/mark.h"
 #include "devlib/layout.h"
 
 /* cicc stops at its hundredth error, and a function may take two steps. */

@@ -1,4 +1,4 @@
-/* Compiling a source with marks (cc/source/source.h), and without those that cicc refuses. */
+/* Compiling a source with marks (cc/source/mark.h), and without those that cicc refuses. */
 #pragma once
 
 #include "cc/nvcc/plain.h"

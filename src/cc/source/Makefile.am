@@ -5,6 +5,8 @@ bin_gpuprof_cc_SOURCES += \
 	src/cc/source/functions.h \
 	src/cc/source/host_stubs.c \
 	src/cc/source/host_stubs.h \
+	src/cc/source/mark.c \
+	src/cc/source/mark.h \
 	src/cc/source/marker.c \
 	src/cc/source/marker.h \
 	src/cc/source/source.c \

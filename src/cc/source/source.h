@@ -1,7 +1,4 @@
-/*
- * Putting marks (ptx/marks.h) into the device functions of preprocessed CUDA C++. It reads
- * statements and conditions, but looks up no names: the compiler has the last word on the result.
- */
+/* A preprocessed CUDA C++ source, and how far each of its device functions is to be marked. */
 #pragma once
 
 #include "cc/source/tokens.h"
@@ -30,8 +27,6 @@ struct source {
     ARRAY(struct function_place { uint32_t name, body; }) places; /* Tokens, for each function. */
 };
 
-/* Appends the marked text to `out`. Every token stays on its line. */
-int source_mark(struct source *source, struct buffer *out, struct fault *fault);
 void source_free(struct source *source);
 
 /* The innermost function at a line that still has marks, or -1. */

@@ -203,7 +203,7 @@ static void note_entry(struct mapper *mapper, struct debug_loc loc, uint32_t blo
 
     while (!mapper->failed && mapper->entries.count < locs->copies.count)
         mapper->failed |= !array_push(&mapper->entries, (struct entry){0});
-    for (; !mapper->failed; loc = locs->copies.items[loc.copy].call) {
+    for (; loc.copy < mapper->entries.count; loc = locs->copies.items[loc.copy].call) {
         struct entry *entry = &mapper->entries.items[loc.copy];
 
         if (entry->known && depth_of(mapper, entry->block) <= depth_of(mapper, block))

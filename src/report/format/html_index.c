@@ -70,7 +70,7 @@ static void print_table(FILE *out, const char *title, struct grid *grid)
     for (size_t i = 0; i < columns; i++)
         print_heading(out, grid->cells.items[i].text, grid->columns[i] == 'r');
     fputs("</tr></thead>\n<tbody>\n", out);
-    for (size_t i = columns; i < grid->cells.count; i++) {
+    for (size_t i = columns; columns && i < grid->cells.count; i++) {
         const struct cell *cell = &grid->cells.items[i];
 
         fprintf(out, "%s<td class=\"%s\">", i % columns ? "" : "<tr>",

@@ -149,7 +149,7 @@ static void add_counts(struct function *function, enum side side, const struct p
         oom_unless(array_push(&function->counters, (struct counter){0}));
     while (function->bitmap.count < record->bitmap_size)
         oom_unless(array_push(&function->bitmap, 0));
-    for (uint32_t i = 0; i < record->counter_count; i++) {
+    for (uint32_t i = 0; counts->counters.items && i < record->counter_count; i++) {
         struct counter *counter = &function->counters.items[i];
         uint64_t count = counts->counters.items[record->first_counter + i];
 

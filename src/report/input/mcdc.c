@@ -76,7 +76,7 @@ static void read_record(struct decisions *decisions, uint32_t source, json_objec
     json_object *conditions = NULL;
     struct model_decision *decision;
 
-    if (position < 0)
+    if (position < 0 || (size_t)position >= decisions->places.count)
         return;
     decision = &model_file_at(decisions->model, source)
                     ->decisions.items[decisions->places.items[position].position];

@@ -42,7 +42,7 @@ static struct counted_region *innermost(const struct sweep *sweep)
 
 static bool is_alike(const struct counted_region *a, const struct counted_region *b)
 {
-    if (!has_count(a) || !has_count(b))
+    if (!a || !b || !has_count(a) || !has_count(b))
         return has_count(a) == has_count(b);
     return !memcmp(&a->count, &b->count, sizeof(a->count)) && a->sides == b->sides &&
            a->unmeasured == b->unmeasured;
@@ -53,7 +53,8 @@ static void add_piece(struct sweep *sweep, struct piece piece)
     const struct piece *last =
         sweep->pieces.count ? &sweep->pieces.items[sweep->pieces.count - 1] : NULL;
 
-    if (piece.is_entry || !last || last->is_entry || !is_alike(last->owner, piece.owner))
+    if (piece.is_entry || !sweep->pieces.count || last->is_entry ||
+        !is_alike(last->owner, piece.owner))
         oom_unless(array_push(&sweep->pieces, piece));
 }
 

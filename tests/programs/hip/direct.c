@@ -115,8 +115,9 @@ static void run_round(int file, long loads)
     CHECK(hsa_iterate_agents(find_gpu, NULL));
     CHECK(hsa_agent_iterate_regions(gpu, allocate, NULL));
     CHECK(hsa_signal_create(1, 0, NULL, &done));
-    CHECK(hsa_queue_create(gpu, 64, is("single") || is("single-kept") ? HSA_QUEUE_TYPE_SINGLE : HSA_QUEUE_TYPE_MULTI,
-                           NULL, NULL, UINT32_MAX, UINT32_MAX, &queue));
+    CHECK(hsa_queue_create(
+        gpu, 64, is("single") || is("single-kept") ? HSA_QUEUE_TYPE_SINGLE : HSA_QUEUE_TYPE_MULTI,
+        NULL, NULL, UINT32_MAX, UINT32_MAX, &queue));
     submitted = 0;
     while (loads--) {
         hsa_executable_t executable = load(file);

@@ -32,16 +32,16 @@ __global__ void kernel(int *p, int flag, int *missing)
     if (flag)        // runs 32, 0/32
         uncalled(0); // runs 0
     Flagged{p}.set(flag);
-    if (!(self < 30))         // runs 32, 2/30
-        p[self] = 4;          // runs 2
-    if (self < 3 || flag)     // runs 32, 3/29 3/29
-        p[self] = 5;          // runs 3
-    if (!missing)             // runs 32, 32/0
+    if (!(self < 30))     // runs 32, 2/30
+        p[self] = 4;      // runs 2
+    if (self < 3 || flag) // runs 32, 3/29 3/29
+        p[self] = 5;      // runs 3
+    if (!missing)         // runs 32, 32/0
         rounds = 4;
     for (int i = 0; i < 2; i++) // runs 96, 64/32
         p[self]++;              // runs 64
     do
-        p[self]++;        // runs 128
+        p[self]++; // runs 128
     while (--rounds > 0); // runs 128, 96/32
 }
 

@@ -64,7 +64,9 @@ template <class T> __device__ int kind_of(T &&value)
 {
     T &&same = static_cast<T &&>(value); // runs 16
 
+    // clang-format off
     if constexpr (sizeof(T) == 8 && Flag<sizeof(T) == 8 || false>::value)
+        // clang-format on
         return int(same) + 8; // runs 8
     else
         return int(same); // runs 8
@@ -127,26 +129,26 @@ __global__ void statements(int *p, int two)
             break;                 // runs 1
         sum += step;               // runs 22
     }
-    for (int i = 0;        // runs 8
-         i < t;            // runs 36, 28/8
-         i++)              // runs 28
-        if (i % 2)         // runs 28, 12/16
-            continue;      // runs 12
+    for (int i = 0;   // runs 8
+         i < t;       // runs 36, 28/8
+         i++)         // runs 28
+        if (i % 2)    // runs 28, 12/16
+            continue; // runs 12
         else
-            sum++;         // runs 16
-    switch (t) {           // runs 8, 5/3
+            sum++; // runs 16
+    switch (t) {   // runs 8, 5/3
         int unset;
-    case 0:                // runs 1, 1/7
-        unset = 2;         // runs 1
+    case 0:        // runs 1, 1/7
+        unset = 2; // runs 1
         sum += unset;
         [[fallthrough]];
-    case 1:                // runs 2, 1/7
-    case 2:                // runs 3, 1/7
-        sum *= 3;          // runs 3
+    case 1:       // runs 2, 1/7
+    case 2:       // runs 3, 1/7
+        sum *= 3; // runs 3
     }
-    if (t == 7)            // runs 8, 1/7
-        goto done;         // runs 1
-    sum += 1000;           // runs 7
+    if (t == 7)    // runs 8, 1/7
+        goto done; // runs 1
+    sum += 1000;   // runs 7
 done:
     p[t] = sum; // runs 8
 }

@@ -20,6 +20,7 @@ int main(int count, char **words)
 {
     unsigned p[128] = {0};
 
+    (void)words;
 #pragma omp target teams ompx_bare num_teams(1) thread_limit(1) map(p)
     p[100] = walk(p, 1, count);
     return !p[100];

@@ -91,10 +91,10 @@ int ptxas_hook_install(struct build *build, struct command *job, const char **ma
         error = link_tool(build, job, "ptxas", path_in(folder, "ptxas", ""), fault);
     if (!error)
         error = link_tool(build, job, "nvlink", path_in(folder, "bin/nvlink", ""), fault);
+    buffer_printf(&folders, "%s/bin%s%s", folder, others ? ":" : "", others ? others : "");
     setenv(FOLDER_VARIABLE, folder, 1);
 
     /* In clang 19 the driver runs ptxas; later, clang-nvlink-wrapper does. */
-    buffer_printf(&folders, "%s/bin%s%s", folder, others ? ":" : "", others ? others : "");
     if (build->listing.clang_major < 20)
         setenv("COMPILER_PATH", buffer_string(&folders), 1);
     else
@@ -266,6 +266,7 @@ static int assemble(struct hook *hook, enum hook_pass pass)
 /* The input and the output are the linker's temporary files, so both may be written again. */
 int ptxas_hook_run(char *const *words)
 {
+    const char *pass;
     static struct hook hook;
     struct command *job = &hook.ptxas.job;
     int error;
@@ -284,8 +285,9 @@ int ptxas_hook_run(char *const *words)
 
     buffer_printf(&hook.plain_name, "plain-%s", hook.processor);
     error = file_read(hook.ptxas.input, &hook.text);
+    pass = getenv(PASS_VARIABLE);
     if (!error)
-        error = assemble(&hook, getenv(PASS_VARIABLE)[0] - '0');
+        error = pass ? assemble(&hook, pass[0] - '0') : -EINVAL;
     if (!error)
         error = file_overwrite(job_output(job), buffer_span(&hook.ptxas.cubin));
     file_write_all(STDERR_FILENO, buffer_span(&hook.ptxas.messages));
