@@ -95,6 +95,17 @@ load() {
     [ -s "$profile" ] || fail "$1 was not instrumented"
 }
 
+step "gpuprof-cc nvcc keeps registers and frames"
+for mode in '' --coverage; do
+    for subject in grid stack; do
+        gpuprof-cc "$cuda/bin/nvcc" -arch="$architectures" $mode -ptx "$differential/$subject.cu"
+        "$cuda/bin/ptxas" -v -arch="$architectures" $subject.ptx -o /dev/null 2>"$subject$mode.log"
+    done
+done
+expect_line grid.ptx __gpuprof_plan_
+expect_at_most "$(registers grid--coverage.log persistent)" 32 "the number of registers"
+expect_at_most "$(frame stack--coverage.log walk)" "$(frame stack.log walk)" "the frame"
+
 step "--instrument keeps registers"
 load grid
 expect_at_most "$(registers load.log persistent)" 32 "the number of registers"

@@ -41,6 +41,10 @@ for subject in $subjects $linked_subjects; do
     step "$subject, from nvcc"
     run 0 "$built/nvcc"
     mv "$out" plain.out
+    run 0 env GCOV_PREFIX="$PWD/gcov" gpuprof-exec -o covered "$built/nvcc-coverage"
+    expect_as_plain
+    expect_counted covered
+    [ -e "$built/plain.ptx" ] || continue
     run 0 gpuprof-exec --instrument -o load "$built/nvcc"
     expect_messages_of "$subject"
     expect_as_plain

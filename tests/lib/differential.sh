@@ -19,13 +19,13 @@ train() {
     rm -r "$1.run"
 }
 
-# differential-SUBJECT[-lto]: the programs plain, frontend, ir and use from clang, and nvcc from nvcc.
-# MODE.messages has what gpuprof-cc said. Relocatable code has no MODE.ptx, and no nvcc.
+# differential-SUBJECT[-lto]: the programs plain, frontend, ir and use from clang, and without -lto,
+# nvcc and nvcc-coverage. MODE.messages has what gpuprof-cc said. Relocatable code has no MODE.ptx.
 build_differential() {
     source=$differential/$1.cu
     flags='' nvcc_flags='' callee=''
     case $1 in
-    bounds | leaf) flags="-O2 $relocatable" callee=callee.o ;;
+    bounds | leaf) flags="-O2 $relocatable" nvcc_flags='-rdc=true -maxrregcount=32' callee=callee.o ;;
     fused) flags=-ffp-contract=off nvcc_flags=-fmad=false ;;
     uncached) flags='-Xcuda-ptxas -dlcm=cg' nvcc_flags='-Xptxas -dlcm=cg' ;;
     esac
@@ -39,8 +39,18 @@ build_differential() {
         [ $mode != ir ] || train ir
     done
     train frontend
+    if [ "${flags#*-foffload-lto}" = "$flags" ]; then
+        build_with_nvcc nvcc
+        build_with_nvcc nvcc-coverage --coverage
+    fi
     rm -f $callee
-    is_relocatable || with_nvcc -arch="$architectures" -lineinfo $nvcc_flags "$source" -o nvcc
+}
+
+# build_with_nvcc MODE [FLAG]
+build_with_nvcc() {
+    nvcc_command="gpuprof-cc $cuda/bin/nvcc -cudart shared -arch=$architectures -lineinfo $nvcc_flags ${2:-}"
+    [ -z "$callee" ] || $nvcc_command -DCALLEE -c "$differential/bounds.cu" -o $callee 2>"$1.messages"
+    $nvcc_command "$source" $callee -o "$1" 2>>"$1.messages"
 }
 
 is_relocatable() {

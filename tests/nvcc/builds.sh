@@ -50,6 +50,14 @@ expect_equal "$(grep -cE 'sm_(80|90|90a), ELF, .* [0-9]+ functions' "$out")" 3 "
 nvcc_cc --coverage whole.o -o app
 expect_run
 
+step "device code alone"
+echo 'namespace { __global__ void k(int *p) { if (*p) *p = 2; } } static void *used __attribute__((used)) = (void *)k;' >alone.cu
+for kind in ptx cubin fatbin; do
+    run 0 gpuprof-cc $nvcc --coverage -arch="$architectures" -$kind alone.cu
+    expect_silence
+    grep -q __gpuprof_unit_ alone.$kind || fail "alone.$kind has no counters"
+done
+
 step "relocatable code, from a static library into a shared one"
 write_sources
 nvcc_cc --coverage -lineinfo -Xcompiler -fPIC -dc caller.cu callee.cu

@@ -112,8 +112,13 @@ void plain_build_start(struct plain_build *plain, struct workplace *workplace,
                     cicc->words.items[i] == output ? plain->ptx_path : cicc->words.items[i]);
     find_targets(plain, workplace, cicc);
     /* The names of static functions and variables hold this identifier, so both need the same. */
-    if (nvcc_job_has(cicc, "--gen_module_id_file"))
+    if (nvcc_job_has(cicc, "--gen_module_id_file")) {
+        /* cicc saves it only together with a stub, which -ptx does not ask for. */
+        if (!nvcc_job_value(cicc, "--stub_file_name"))
+            command_add_all(&plain->cicc, "--stub_file_name",
+                            workplace_path(workplace, output, "plain", ".stub.c"), NULL);
         compile(plain);
+    }
     plain->is_running = !pthread_create(&plain->thread, NULL, build, plain);
     if (!plain->is_running)
         build(plain);
