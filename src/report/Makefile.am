@@ -85,6 +85,7 @@ bin_gpuprof_SOURCES += \
 	src/report/model/branches.h \
 	src/report/model/changed_lines.c \
 	src/report/model/changed_lines.h \
+	src/report/model/function.h \
 	src/report/model/hot_spots.c \
 	src/report/model/hot_spots.h \
 	src/report/model/markers.c \
@@ -93,6 +94,8 @@ bin_gpuprof_SOURCES += \
 	src/report/model/model.h \
 	src/report/model/review.c \
 	src/report/model/review.h \
+	src/report/model/same_functions.c \
+	src/report/model/same_functions.h \
 	src/report/model/sweep.c \
 	src/report/model/sweep.h \
 	src/report/options.h \

@@ -159,6 +159,43 @@ static const char *find_directive(const char *symbol, char directive[16], unsign
     return dot;
 }
 
+bool name_has_no_types(const char *symbol)
+{
+    char *rest;
+
+    if (strncmp(symbol, "_ZN", 3) != 0)
+        return strncmp(symbol, "_Z", 2) != 0;
+    for (symbol += 3; isdigit((unsigned char)*symbol);) {
+        size_t size = strtoul(symbol, &rest, 10);
+
+        symbol = rest + strnlen(rest, size);
+    }
+    return !strcmp(symbol, "E");
+}
+
+/* In relocatable code, nvcc puts a counted string that stands for the file before a static name. */
+static const char *without_static_prefix(const char *symbol)
+{
+    static const char prefix[] = "__nv_static_";
+    size_t size;
+    char *rest;
+
+    if (!span_starts_with(span_of_string(symbol), prefix))
+        return symbol;
+    size = strtoul(symbol + strlen(prefix), &rest, 10);
+    return size < strlen(rest) && size + 2 < strlen(rest) ? rest + size + 2 : symbol;
+}
+
+/* A dot and what follows it mark a compiler's copy of a C++ symbol, or one of several overloads. */
+static size_t size_without_suffix(const char *symbol)
+{
+    const char *dot = *symbol == '_' ? strchr(symbol, '.') : strrchr(symbol, '.');
+
+    return dot && (*symbol == '_' || !dot[1 + strspn(dot + 1, "0123456789")])
+               ? (size_t)(dot - symbol)
+               : strlen(symbol);
+}
+
 bool name_is_outlined(const char *symbol)
 {
     return find_outlined(symbol) || strstr(symbol, OPENMP_KERNEL_PREFIX) ||
@@ -176,7 +213,7 @@ char *readable_name(const char *symbol, uint32_t line)
     const char *outlined, *record;
     char directive[16];
 
-    symbol = name_without_file(symbol);
+    symbol = without_static_prefix(name_without_file(symbol));
     outlined = find_outlined(symbol);
     record = find_directive(symbol, directive, &line);
     if (span_starts_with(span_of_string(symbol), OPENMP_KERNEL_PREFIX) &&
@@ -191,8 +228,7 @@ char *readable_name(const char *symbol, uint32_t line)
         if (line)
             buffer_printf(&name, " at line %u", line);
     } else {
-        /* What follows a dot in a C++ symbol marks a compiler's copy. */
-        append_short_name(&name, span_of(symbol, strcspn(symbol, *symbol == '_' ? "." : "")));
+        append_short_name(&name, span_of(symbol, size_without_suffix(symbol)));
     }
     buffer_append_string(&name, name.size ? "" : "?");
     oom_unless(!name.failed);

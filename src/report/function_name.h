@@ -18,6 +18,9 @@ char *demangle(const char *symbol);
  */
 char *readable_name(const char *symbol, uint32_t line);
 
+/* Whether it is only an identifier and its scopes, as those of gpuprof-cc nvcc are. */
+bool name_has_no_types(const char *symbol);
+
 /* Whether the compiler made the function of an OpenMP directive's statement. */
 bool name_is_outlined(const char *symbol);
 /* Whether it is a part of a kernel, or gpuprof-cc's record of a whole one. */

@@ -34,6 +34,15 @@ for built; do
     report_all 0 prof
 done
 
+step "a function that could be taken for an unused one"
+clang++-22 -Wl,--build-id -fprofile-instr-generate -fcoverage-mapping "$sources/initialisers.cc" -o app
+LLVM_PROFILE_FILE=host.profraw ./app
+llvm-profdata-22 merge host.profraw -o host.profdata
+llvm-cov-22 export --format lcov app --instr-profile host.profdata >llvm.info
+run 0 gpuprof report host.profraw app -f lcov -o ours.info
+expect_line ours.info '^DA:9,1$'
+expect_equal "$(list_counts ours.info)" "$(list_counts llvm.info)"
+
 for stored in "$top"/tests/release/*/profiles/cuda-*-coverage "$top"/tests/release/*/profiles/hip-*-coverage; do
     step "${stored#"$top"/}"
     expect_llvm_counts "$stored"

@@ -38,6 +38,15 @@ expect_silence
 expect_equal "$(source_counts "$out" whole.cu | grep -E '^(4|5|2[0-9]) ' | xargs)" \
     '4 35 11/24 5 11 21 1 22 4 3/1 23 3 24 1'
 
+step "an optimised host adds up with the device, and each definition is one function"
+nvcc_cc -O3 --coverage -lineinfo -rdc=true "$sources/functions.cu" -o app
+profiled 0 ./app
+run 0 gpuprof report . -f text -f lcov -o lcov.info
+expect_line "$out" '^ +[0-9,]+ +1 +32 +kernel\(int\*, int\)$'
+expect_equal "$(source_counts lcov.info functions.cu | head -n 4 | xargs)" '2 35 4 35 3/32 5 3 6 32'
+expect_equal "$(sed -n 's/^FNDA://p' lcov.info | LC_ALL=C sort | xargs)" \
+    '0,_ZN6kernel6lambdaE.17 0,both.9 1,main 32,_ZN6kernel6lambdaE 32,kernel 35,both'
+
 step "several architectures and threads, a host compiler, a depfile, and warnings as errors"
 write_sources
 run 0 gpuprof-cc $nvcc --coverage -gencode arch=compute_80,code=sm_80 -gencode 'arch=compute_90a,code=sm_90a' \

@@ -35,6 +35,14 @@ static bool some_cicc_has(const struct nvcc_listing *listing, const char *word)
     return false;
 }
 
+static bool host_is_gcc(const struct nvcc_listing *listing)
+{
+    const struct command *job = nvcc_listing_find(listing, "cudafe++");
+
+    return job && nvcc_job_value(job, "--gnu_version") && !nvcc_job_has(job, "--pgc++") &&
+           !nvcc_job_has(job, "--icc") && !nvcc_job_has(job, "--clang");
+}
+
 /* The profile would set PATH and CICC_PATH again. All else that it sets, the workplace has set. */
 static void do_without_profile(const struct nvcc_listing *listing, struct command *command)
 {
@@ -62,6 +70,9 @@ static int run_nvcc(const struct nvcc_arguments *arguments, struct workplace *wo
     if (some_cicc_has(&workplace->listing, "--device-c") &&
         !nvcc_job_has(&command, "--no-compress") && !nvcc_job_has(&command, "-no-compress"))
         command_add(&command, "--no-compress");
+    /* gcc would inline small functions before it adds counters, and count no calls of them. */
+    if (host_is_gcc(&workplace->listing))
+        command_add(&command, "-Xcompiler=-fno-early-inlining");
     gcov_folder_prepare(arguments, &workplace->listing, &gcov_folder, &command);
     status = command_run(&command, NULL, NULL);
     gcov_folder_tidy(&gcov_folder);

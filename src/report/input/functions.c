@@ -50,8 +50,11 @@ const char *function_path(const struct functions *functions, const struct functi
 
 bool function_is_placeholder(const struct function *function)
 {
-    return !function->hash && function->map.regions.count &&
-           function->map.regions.items[0].terms[0] == TERM_ZERO;
+    /* Code without control flow has no hash either, and may start with a macro's expansion. */
+    for (size_t i = 0; !function->hash && i < function->map.regions.count; i++)
+        if (function->map.regions.items[i].terms[0] != TERM_ZERO)
+            return false;
+    return !function->hash && function->map.regions.count;
 }
 
 void function_free(struct function *function)

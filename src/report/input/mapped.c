@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/oom.h"
 #include "profile/load_time.h"
+#include "report/function_name.h"
 #include "report/input/mapped_lines.h"
 #include "report/input/terms.h"
 #include "report/sort.h"
@@ -136,6 +137,8 @@ static struct model_function describe(struct model *model, const struct function
     struct model_function result = {.symbol = model_symbol(model, symbol_of(function)),
                                     .sides = function_sides(function)};
 
+    result.has_no_types = load_time_is_hash(function->hash) && !function->optimised &&
+                          name_has_no_types(result.symbol);
     for (size_t i = 0; i < function->counters.count; i++) {
         uint64_t count = counter_count(function->counters.items[i]).all;
 

@@ -1,6 +1,7 @@
 #include "report/model/model.h"
 
 #include "base/oom.h"
+#include "report/model/same_functions.h"
 #include "report/sort.h"
 
 struct model_file *model_file_at(struct model *model, uint32_t source)
@@ -81,39 +82,6 @@ static void sum_lines(struct model_file *file)
     file->lines.count = kept;
 }
 
-static int by_symbol(const void *left, const void *right)
-{
-    const struct model_function *a = left, *b = right;
-
-    if (a->symbol != b->symbol)
-        return strcmp(a->symbol, b->symbol);
-    ORDER_BY(a->line, b->line);
-    return 0;
-}
-
-static void sum_functions(struct model_file *file)
-{
-    struct model_function *functions = file->functions.items;
-    size_t kept = 0;
-
-    array_sort(&file->functions, by_symbol);
-    for (size_t i = 0; i < file->functions.count; i++) {
-        struct model_function *sum = kept ? &functions[kept - 1] : NULL;
-
-        if (!sum || sum->symbol != functions[i].symbol) {
-            functions[kept++] = functions[i];
-            continue;
-        }
-        if (functions[i].line <= sum->last_line && functions[i].last_line > sum->last_line)
-            sum->last_line = functions[i].last_line;
-        sum->sides |= functions[i].sides;
-        sum->calls += functions[i].calls;
-        sum->top_count += functions[i].top_count;
-        sum->instructions += functions[i].instructions;
-    }
-    file->functions.count = kept;
-}
-
 /* gcov and tracefiles give only a function's calls. */
 static void find_top_counts(struct model_file *file)
 {
@@ -158,7 +126,8 @@ void model_finish(struct model *model)
             model_file_free(file);
             continue;
         }
-        sum_functions(file);
+        file->functions.count =
+            same_functions_sum(file->functions.items, file->functions.count, &model->symbols);
         find_top_counts(file);
         array_sort(&file->decisions, by_decision_place);
         file->run_ns = model->sources->run_ns.items[i];

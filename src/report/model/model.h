@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "report/model/function.h"
 #include "report/side.h"
 #include "report/source_text.h"
 #include "report/sources.h"
@@ -11,12 +12,6 @@
 /* On a line of several regions, each of the three is that of its own busiest region. */
 struct count {
     uint64_t all, host, device;
-};
-
-/* How full the warps were. */
-struct lanes {
-    uint64_t threads, warps;             /* From the profiles that count warps too. */
-    uint64_t checked_threads, converged; /* From those that have uniform counters. */
 };
 
 enum line_state {
@@ -50,16 +45,6 @@ struct model_outcome {
     enum way way;
     bool reached; /* Some outcome of the branch was taken. */
     struct count count;
-};
-
-struct model_function {
-    const char *symbol;
-    uint32_t line, last_line; /* The last is 0 if unknown. */
-    unsigned sides;
-    bool has_calls;
-    bool top_is_unknown; /* The busiest of its lines stands in for its highest counter. */
-    uint64_t calls, top_count, instructions;
-    struct lanes lanes; /* Only for a function that has no file. */
 };
 
 /* For MC/DC. */
