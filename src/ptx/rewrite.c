@@ -22,8 +22,7 @@ int rewrite_open(struct rewrite *rewrite, struct span text, const struct ptx_opt
     if (error)
         return error;
     /* Cluster launch control cancels blocks before they start. */
-    rewrite->whole_grid =
-        rewrite->module.architecture < 100 || !span_contains(text, "clusterlaunchcontrol");
+    rewrite->whole_grid = !span_contains(text, "clusterlaunchcontrol");
     rewrite->emitter.module = &rewrite->module;
     /* The program may need every byte of the constant bank, and other modules share it. */
     rewrite->emitter.constant_base =

@@ -61,6 +61,8 @@ START_TEST(malformed_text_is_refused_with_its_cause)
         {HEADER ".entry k() { bra away; }", "unknown label away"},
         {HEADER ".entry k() { { inner: ret; } bra inner; }", "unknown label inner"},
         {HEADER ".entry k() { brx.idx %r, table; }", "unknown label table"},
+        {HEADER ".entry k() { T: .branchtargets N<2>; brx.idx %r, T; N0: ret; }", "label N1"},
+        {HEADER ".entry k() { T: .branchtargets N<>; brx.idx %r, T; }", "have no number"},
         {HEADER ".global .b8 x[4] = {1", "a declaration never ends"},
     };
 
@@ -124,6 +126,62 @@ static struct gpuprof_plan plan_of_result(void)
     span_read(buffer_span(&result.plan), 0, &plan, sizeof(plan));
     return plan;
 }
+
+static struct buffer plan_for(const char *header, const char *start, const char *table)
+{
+    struct buffer text = {0}, plan = {0};
+
+    buffer_printf(&text,
+                  "%s\n.file 1 \"a.cu\"\n.entry k() { .loc 1 1 1\n a; %s @%%p bra M;\n"
+                  "T: .branchtargets %s; brx.idx %%r, T;\n"
+                  "N0: .loc 1 2 1\n b; N1: .loc 1 3 1\n c; M: .loc 1 4 1\n d; ret; }",
+                  header, start, table);
+    ck_assert_msg(!instrument(buffer_string(&text)), "%s", fault.text);
+    buffer_append_span(&plan, buffer_span(&result.plan));
+    buffer_free(&text);
+    return plan;
+}
+
+START_TEST(rare_spellings_are_counted_like_the_usual_ones)
+{
+    static const char *const cases[][3] = {
+        {HEADER, "", "N<2>, M"},
+        {".version 8.0 .target sm_90", "", "N0, N1, M"},
+        {".version 8.0 .target sm_75 .target sm_90 .address_size 64", "", "N0, N1, M"},
+        {HEADER, ".target sm_90, texmode_unified", "N0, N1, M"},
+    };
+    struct buffer usual = plan_for(HEADER, "", "N0, N1, M");
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct buffer plan = plan_for(cases[i][0], cases[i][1], cases[i][2]);
+
+        ck_assert_msg(span_equal(buffer_span(&plan), buffer_span(&usual)), "case %zu", i);
+        buffer_free(&plan);
+    }
+    buffer_free(&usual);
+}
+END_TEST
+
+static unsigned architecture_of(const char *text)
+{
+    struct ptx_module module;
+    unsigned architecture;
+
+    ck_assert_int_eq(ptx_parse(&module, span_of_string(text), &fault), 0);
+    architecture = module.architecture;
+    ptx_module_free(&module);
+    return architecture;
+}
+
+START_TEST(added_code_suits_the_lowest_target_of_any_function)
+{
+    ck_assert_uint_eq(architecture_of(".version 8.0 .target sm_75 .target sm_80"), 80);
+    ck_assert_uint_eq(architecture_of(".version 8.0 .target sm_80 .target sm_75"), 75);
+    ck_assert_uint_eq(architecture_of(".version 8.0 .target sm_80 .target debug"), 80);
+    ck_assert_uint_eq(architecture_of(HEADER ".func f() { .target sm_75 ret; }"), 75);
+    ck_assert_uint_eq(architecture_of(HEADER ".func f() { .target sm_100 ret; }"), 90);
+}
+END_TEST
 
 START_TEST(there_is_a_slot_for_launches_the_entry_and_each_branch)
 {
@@ -250,6 +308,8 @@ void unit_add_tests(TCase *tests)
     tcase_add_test(tests, malformed_text_is_refused_with_its_cause);
     tcase_add_test(tests, every_truncation_ends_cleanly);
     tcase_add_test(tests, limits_are_stated);
+    tcase_add_test(tests, rare_spellings_are_counted_like_the_usual_ones);
+    tcase_add_test(tests, added_code_suits_the_lowest_target_of_any_function);
     tcase_add_test(tests, there_is_a_slot_for_launches_the_entry_and_each_branch);
     tcase_add_test(tests, shards_keep_to_their_budget);
     tcase_add_test(tests, the_same_text_gives_the_same_code);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "base/buffer.h"
 #include "base/hash.h"
 
 struct builder {
@@ -60,6 +61,31 @@ static int add_jump(struct builder *builder, uint32_t from, struct span label, u
     return array_push(&builder->jumps, jump) ? 0 : -ENOMEM;
 }
 
+/* In a table, N<2> stands for N0 and N1. */
+static int add_table_entry(struct builder *builder, uint32_t from, struct lexer *lexer,
+                           uint32_t scope)
+{
+    struct span stem = lexer_text(lexer, lexer_next(lexer));
+    struct buffer label = {0};
+    uint64_t count = 0;
+    int error = 0;
+
+    if (!lexer_accept(lexer, '<'))
+        return add_jump(builder, from, stem, scope);
+    if (!lexer_number(lexer, &count) || !lexer_accept(lexer, '>'))
+        return fault_set(builder->fault, EINVAL,
+                         "its PTX is malformed: the labels %.*s<...> have no number",
+                         SPAN_FORMAT(stem));
+    buffer_append_span(&label, stem);
+    for (uint64_t i = 0; !error && i < count; i++) {
+        buffer_truncate(&label, stem.size);
+        buffer_append_decimal(&label, i);
+        error = label.failed ? -ENOMEM : add_jump(builder, from, buffer_span(&label), scope);
+    }
+    buffer_free(&label);
+    return error;
+}
+
 static int add_jumps(struct builder *builder, uint32_t from)
 {
     const struct statement *branch = &builder->statements[from], *table;
@@ -82,7 +108,7 @@ static int add_jumps(struct builder *builder, uint32_t from)
     for (int skipped = 0; skipped < 3; skipped++) /* name : .branchtargets */
         lexer_next(&lexer);
     do {
-        error = add_jump(builder, from, lexer_text(&lexer, lexer_next(&lexer)), table->scope);
+        error = add_table_entry(builder, from, &lexer, table->scope);
     } while (!error && lexer_accept(&lexer, ','));
     return error;
 }

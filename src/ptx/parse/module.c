@@ -117,6 +117,40 @@ static int parse_file(struct parser *parser)
     return array_push(&parser->module->files, file) ? 0 : -ENOMEM;
 }
 
+static unsigned digits_of(struct span word)
+{
+    unsigned number = 0;
+
+    for (size_t i = 0; i < word.size && i < 16; i++)
+        if ((uint8_t)(word.data[i] - '0') < 10)
+            number = number * 10 + word.data[i] - '0';
+    return number;
+}
+
+/* .target has no semicolon. Gives the architecture that it names, or else the module's. */
+static unsigned parse_target(struct parser *parser)
+{
+    unsigned architecture = parser->module->architecture;
+
+    do {
+        struct span target = text_of(parser, lexer_next(&parser->lexer));
+
+        if (span_starts_with(target, "sm_") || span_starts_with(target, "compute_"))
+            architecture = digits_of(target);
+        parser->module->for_debugging |= span_is(target, "debug");
+    } while (lexer_accept(&parser->lexer, ','));
+    return architecture;
+}
+
+/* One inside a function holds for the rest of the text, and added code must suit all of it. */
+static void parse_later_target(struct parser *parser)
+{
+    unsigned architecture = parse_target(parser);
+
+    if (architecture < parser->module->architecture)
+        parser->module->architecture = architecture;
+}
+
 static int parse_statement(struct parser *parser, struct token first, struct statement *statement)
 {
     struct lexer *lexer = &parser->lexer;
@@ -144,6 +178,10 @@ static int parse_statement(struct parser *parser, struct token first, struct sta
         statement->kind = STATEMENT_DIRECTIVE;
         if (span_is(text, ".file"))
             return parse_file(parser);
+        if (span_is(text, ".target")) {
+            parse_later_target(parser);
+            return 0;
+        }
     } else if (first.kind != '@' && lexer_accept(lexer, ':')) {
         struct span next = text_of(parser, lexer_peek(lexer));
 
@@ -331,14 +369,10 @@ static int parse_section(struct parser *parser)
     return 0;
 }
 
-static unsigned digits_of(struct span word)
+static bool accept_word(struct parser *parser, const char *word)
 {
-    unsigned number = 0;
-
-    for (size_t i = 0; i < word.size && i < 16; i++)
-        if ((uint8_t)(word.data[i] - '0') < 10)
-            number = number * 10 + word.data[i] - '0';
-    return number;
+    return span_is(text_of(parser, lexer_peek(&parser->lexer)), word) &&
+           lexer_accept(&parser->lexer, TOKEN_WORD);
 }
 
 static int parse_header(struct parser *parser)
@@ -347,21 +381,18 @@ static int parse_header(struct parser *parser)
     struct lexer *lexer = &parser->lexer;
     uint64_t address_size = 0;
 
-    if (!span_is(text_of(parser, lexer_next(lexer)), ".version"))
+    if (!accept_word(parser, ".version"))
         return malformed(parser, "expected .version");
     module->version_token = lexer_next(lexer);
     module->version = digits_of(text_of(parser, module->version_token));
-    if (!span_is(text_of(parser, lexer_next(lexer)), ".target"))
+    if (!accept_word(parser, ".target"))
         return malformed(parser, "expected .target");
     do {
-        struct span target = text_of(parser, lexer_next(lexer));
-
-        if (span_starts_with(target, "sm_") || span_starts_with(target, "compute_"))
-            module->architecture = digits_of(target);
-        module->for_debugging |= span_is(target, "debug");
-    } while (lexer_accept(lexer, ','));
-    if (!span_is(text_of(parser, lexer_next(lexer)), ".address_size") ||
-        !lexer_number(lexer, &address_size) || address_size != 64)
+        module->architecture = parse_target(parser);
+    } while (accept_word(parser, ".target"));
+    /* Without the directive, addresses are as wide as the host's. */
+    if (accept_word(parser, ".address_size") &&
+        (!lexer_number(lexer, &address_size) || address_size != 64))
         return fault_set(parser->fault, ENOTSUP, "its PTX does not have 64-bit addresses");
     module->header_end = lexer->at;
     return 0;

@@ -65,7 +65,7 @@ struct ptx_module {
     struct span text;
     struct token version_token;
     unsigned version;      /* 88 for 8.8. */
-    unsigned architecture; /* 90 for sm_90a. */
+    unsigned architecture; /* 90 for sm_90a. The lowest that any function is held to. */
     bool for_debugging;    /* Its .target says "debug". */
     uint32_t header_end;   /* Where declarations may begin. */
     uint64_t constant_bytes;
