@@ -45,7 +45,7 @@ run 0 gpuprof report . -f text -f lcov -o lcov.info
 expect_line "$out" '^ +[0-9,]+ +1 +32 +kernel\(int\*, int\)$'
 expect_equal "$(source_counts lcov.info functions.cu | head -n 4 | xargs)" '2 35 4 35 3/32 5 3 6 32'
 expect_equal "$(sed -n 's/^FNDA://p' lcov.info | LC_ALL=C sort | xargs)" \
-    '0,_ZN6kernel6lambdaE.17 0,both.9 1,main 32,_ZN6kernel6lambdaE 32,kernel 35,both'
+    '0,_ZN3Box6unusedE 0,_ZN6kernel6lambdaE.17 0,both.9 1,main 32,_ZN6kernel6lambdaE 32,kernel 35,both'
 
 step "several architectures and threads, a host compiler, a depfile, and warnings as errors"
 write_sources

@@ -238,7 +238,7 @@ static void push_declared_scope(struct marker *marker, uint32_t first, uint32_t 
     size_t scope_count = marker->scopes.count;
     bool is_named = false;
 
-    for (uint32_t at = first; at < brace; at = skip_in_heading(tokens, at, brace)) {
+    for (uint32_t at = first; at < brace; at = skip_in_heading(tokens, at, brace + 1)) {
         if (token_is(tokens, at, "( =")) {
             marker->scopes.count = scope_count;
             return;

@@ -31,3 +31,11 @@ int main(int count, char **)
     kernel<<<1, 32>>>(p, 0);
     return cudaDeviceSynchronize() + sum - 3;
 }
+
+template <class T, bool Wide> struct Box;
+template <class T> struct Box<T, true> {
+    __device__ T unused()
+    {
+        return T();
+    }
+};
