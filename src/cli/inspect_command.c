@@ -29,7 +29,7 @@ static const char *describe_kind(const struct profile *profile)
     if (profile->version & PROFILE_FLAG_IR)
         return "PGO";
     if (profile->records.count && load_time_is_hash(profile->records.items[0].hash))
-        return "load-time";
+        return "nvcc or load-time";
     return profile->covfun.members.count ? "coverage" : "front-end";
 }
 
