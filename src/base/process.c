@@ -49,6 +49,32 @@ void command_add_all(struct command *command, ...)
     va_end(arguments);
 }
 
+void command_append(struct command *to, const struct command *from)
+{
+    to->failed |= from->failed;
+    for (size_t i = 0; i < from->words.count; i++)
+        command_add(to, from->words.items[i]);
+}
+
+void command_set_word(struct command *command, size_t at, const char *word)
+{
+    char *copy = strdup(word);
+
+    command->failed |= !copy;
+    if (copy) {
+        free(command->words.items[at]);
+        command->words.items[at] = copy;
+    }
+}
+
+bool command_has(const struct command *command, const char *word)
+{
+    for (size_t i = 0; i < command->words.count; i++)
+        if (!strcmp(command->words.items[i], word))
+            return true;
+    return false;
+}
+
 void command_free(struct command *command)
 {
     for (size_t i = 0; i < command->words.count; i++)

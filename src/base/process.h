@@ -22,6 +22,9 @@ void command_addf(struct command *command, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 /* Adds each argument up to a NULL. */
 void command_add_all(struct command *command, ...) __attribute__((sentinel));
+void command_append(struct command *to, const struct command *from);
+void command_set_word(struct command *command, size_t at, const char *word);
+bool command_has(const struct command *command, const char *word);
 void command_free(struct command *command);
 
 /*

@@ -57,7 +57,7 @@ static int launch_other(char *const *words)
 
     if (arguments_read(&build.arguments, words))
         return launch_fail("cannot read the arguments", strerror(ENOMEM));
-    if (job_has(&build.arguments.all, "-###") ||
+    if (command_has(&build.arguments.all, "-###") ||
         (!build.arguments.profiles && !build.arguments.gcov &&
          !refit_is_needed(&build.arguments.all)))
         return launch_become(words);

@@ -201,9 +201,9 @@ int amd_instrument(struct build *build, struct command *job, const struct comman
     struct command plain = {0}, first = {0};
     int status;
 
-    job_append(&plain, job);
+    command_append(&plain, job);
     status = openmp_run_front_end(build, job, flags);
-    job_append(&first, job);
+    command_append(&first, job);
     if (!status)
         status = devlib_add(build, &first, flags);
     if (!status && edit_is_possible(job)) {

@@ -119,9 +119,9 @@ int assemble_fitted(struct build *build, const struct command *plain, enum assem
 
     fitting->uses_profile = purpose == ASSEMBLE_WITH_PROFILE;
     fitting->may_have_twin = is_packaged(&assembly);
-    fitting->relocatable = job_has(plain, "-fgpu-rdc") ||
-                           job_has(plain, "-fopenmp-is-target-device") ||
-                           job_has(&assembly.ptxas.job, "-c");
+    fitting->relocatable = command_has(plain, "-fgpu-rdc") ||
+                           command_has(plain, "-fopenmp-is-target-device") ||
+                           command_has(&assembly.ptxas.job, "-c");
     if (!result)
         result = make_code(&assembly);
     if (result == -ENOEXEC)

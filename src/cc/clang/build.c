@@ -62,7 +62,7 @@ static const char *tool_name(const struct command *job)
 {
     const char *name = file_base_name(job->words.items[0]);
 
-    return job_has(job, "--eh-frame-hdr") || strstr(name, "linker") ? "linker" : name;
+    return command_has(job, "--eh-frame-hdr") || strstr(name, "linker") ? "linker" : name;
 }
 
 int build_try(struct build *build, const struct command *job, struct buffer *err)
@@ -92,7 +92,8 @@ int build_report_failure(struct build *build, const struct command *job, int sta
                 "%s: error: %s command failed with exit code %d (use -v to see invocation)\n",
                 file_base_name(build->arguments.all.words.items[0]), tool_name(job), status);
     /* ptxas fails with 255, which the driver takes for a crash: it writes a report and gives 1. */
-    return status == 255 && !job_has(&build->arguments.all, "-fno-crash-diagnostics") ? 1 : status;
+    return status == 255 && !command_has(&build->arguments.all, "-fno-crash-diagnostics") ? 1
+                                                                                          : status;
 }
 
 int build_run(struct build *build, const struct command *job, struct buffer *err)
@@ -119,7 +120,7 @@ static int run_aside(struct build *build, struct command *job, const char *path)
 void build_note_plain_front_end(struct build *build, const struct command *job)
 {
     command_free(&build->plain_front_end);
-    job_append(&build->plain_front_end, job);
+    command_append(&build->plain_front_end, job);
 }
 
 int build_plain_output(struct build *build, const struct command *job, struct buffer *text)
@@ -128,11 +129,12 @@ int build_plain_output(struct build *build, const struct command *job, struct bu
     struct command front_end = {0}, back_end = {0};
     int status = 0;
 
-    job_append(&back_end, job);
-    if (build->plain_front_end.words.count && job_has(job, job_output(&build->plain_front_end))) {
+    command_append(&back_end, job);
+    if (build->plain_front_end.words.count &&
+        command_has(job, job_output(&build->plain_front_end))) {
         bitcode = build_temporary(build, ".bc");
         job_replace(&back_end, job_output(&build->plain_front_end), bitcode);
-        job_append(&front_end, &build->plain_front_end);
+        command_append(&front_end, &build->plain_front_end);
         status = run_aside(build, &front_end, bitcode);
     }
     if (!status)
@@ -152,8 +154,7 @@ static int check_compiler(const char *compiler, const struct listing *listing)
 {
     if (!listing->clang_major) {
         log_warning("%s is not clang: build with clang %d to %d or with nvcc, or profile its "
-                    "binaries as they "
-                    "are with 'gpuprof-exec --instrument'",
+                    "binaries as they are with 'gpuprof-exec --instrument'",
                     compiler, OLDEST_CLANG, NEWEST_CLANG);
     } else if (!is_supported(listing)) {
         log_warning("%s is clang %u, which is not supported: use clang %d to %d", compiler,
@@ -240,7 +241,7 @@ int build_plan(struct build *build)
     /* The driver would see that its output is ours, and not a terminal. */
     if (isatty(STDERR_FILENO) && terminal && strcmp(terminal, "dumb") != 0 && !plain)
         command_add(&query, "-fcolor-diagnostics");
-    if (job_has(driver, "--hip-link") || job_has(driver, "-fgpu-rdc"))
+    if (command_has(driver, "--hip-link") || command_has(driver, "-fgpu-rdc"))
         command_add_all(&query, "--start-no-unused-arguments", "-fhip-dump-offload-linker-script",
                         "--end-no-unused-arguments", NULL);
     for (size_t i = 1; i < driver->words.count; i++)
@@ -256,8 +257,8 @@ int build_plan_objects(struct build *build, struct listing *listing)
     struct command query = {0};
     int status;
 
-    job_append(&query, &build->arguments.driver);
-    while (job_has(&query, "-S") && !query.failed)
+    command_append(&query, &build->arguments.driver);
+    while (command_has(&query, "-S") && !query.failed)
         job_replace(&query, "-S", "-c");
     command_add(&query, "-###");
     status = ask_driver(build, &query, listing);

@@ -16,7 +16,7 @@ bool collector_in_job(const struct build *build, const struct command *job)
     if (build->listing.clang_major < 23)
         return false;
     if (!job_is_compiler(job))
-        return job_has(job, ANCHOR);
+        return command_has(job, ANCHOR);
     return device && triple_is_amd(device) && job_joined_value(job, "-fprofile-instrument=") &&
            edit_is_possible(job);
 }
@@ -90,7 +90,7 @@ int collector_run_without(struct build *build, struct command *job)
         job_replace(job, ANCHOR, "__llvm_profile_runtime");
         return refit_is_link(job) ? refit_run(build, job) : build_run(build, job, NULL);
     }
-    job_append(&first, job);
+    command_append(&first, job);
     command_add(&first, "-disable-llvm-passes");
     status = edit_between(build, &first, remove_registration, NULL, job);
     command_free(&first);

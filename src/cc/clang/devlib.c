@@ -45,12 +45,12 @@ int devlib_add(struct build *build, struct command *job, const struct command *f
     status = build_run(build, &compile, NULL);
     command_free(&compile);
 
-    job_append(job, flags);
+    command_append(job, flags);
     command_add(job, "-fprofile-update=atomic");
     if (!sampling && build->listing.clang_major >= 23)
         command_add_all(job, "-mllvm", SAMPLING_OPTION "0", NULL);
     /* Under -save-temps, a later job runs the passes that call the library. */
-    if (!job_has(job, "-disable-llvm-passes"))
+    if (!command_has(job, "-disable-llvm-passes"))
         command_add_all(job, "-mlink-bitcode-file", bitcode, NULL);
     return status;
 }

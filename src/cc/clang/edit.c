@@ -5,7 +5,7 @@
 
 bool edit_is_possible(const struct command *job)
 {
-    return job_action(job) && !job_has(job, "-disable-llvm-passes");
+    return job_action(job) && !command_has(job, "-disable-llvm-passes");
 }
 
 static int edit_file(struct build *build, const struct command *job, edit_function edit,

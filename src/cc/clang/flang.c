@@ -11,7 +11,7 @@ bool flang_job_is_for_gpu(const struct command *job)
 {
     const char *triple = job_value(job, "-triple");
 
-    return job_has(job, "-fc1") && job_action(job) && triple &&
+    return command_has(job, "-fc1") && job_action(job) && triple &&
            (triple_is_amd(triple) || triple_is_nvidia(triple));
 }
 

@@ -16,11 +16,6 @@ static size_t find_last(const struct command *job, const char *word)
     return at;
 }
 
-bool job_has(const struct command *job, const char *word)
-{
-    return find_last(job, word) > 0 || (job->words.count && !strcmp(job->words.items[0], word));
-}
-
 const char *job_value(const struct command *job, const char *option)
 {
     size_t at = find_last(job, option);
@@ -51,22 +46,23 @@ const char *job_action(const struct command *job)
     static const char *const actions[] = {"-emit-obj", "-emit-llvm-bc", "-emit-llvm", "-S"};
 
     for (size_t i = 0; i < COUNT_OF(actions); i++)
-        if (job_has(job, actions[i]))
+        if (command_has(job, actions[i]))
             return actions[i];
     return NULL;
 }
 
 bool job_writes_assembly(const struct command *job)
 {
-    return job_has(job, "-S") && !job_has(job, "-emit-llvm");
+    return command_has(job, "-S") && !command_has(job, "-emit-llvm");
 }
 
 const char *job_device_triple(const struct command *job)
 {
     const char *triple = job_is_compiler(job) ? job_value(job, "-triple") : NULL;
 
-    if (triple && (job_has(job, "-fcuda-is-device") || job_has(job, "-fopenmp-is-target-device") ||
-                   triple_is_nvidia(triple) || triple_is_amd(triple)))
+    if (triple &&
+        (command_has(job, "-fcuda-is-device") || command_has(job, "-fopenmp-is-target-device") ||
+         triple_is_nvidia(triple) || triple_is_amd(triple)))
         return triple;
     return NULL;
 }
@@ -92,36 +88,18 @@ struct twin_origin job_twin_origin(const struct command *job)
                                 job_value(job, "-main-file-name")};
 }
 
-void job_append(struct command *to, const struct command *from)
-{
-    to->failed |= from->failed;
-    for (size_t i = 0; i < from->words.count; i++)
-        command_add(to, from->words.items[i]);
-}
-
-void job_set_word(struct command *job, size_t at, const char *word)
-{
-    char *copy = strdup(word);
-
-    job->failed |= !copy;
-    if (copy) {
-        free(job->words.items[at]);
-        job->words.items[at] = copy;
-    }
-}
-
 void job_replace(struct command *job, const char *word, const char *replacement)
 {
     size_t at = find_last(job, word);
 
     if (at)
-        job_set_word(job, at, replacement);
+        command_set_word(job, at, replacement);
 }
 
 void job_set_value(struct command *job, const char *option, const char *value)
 {
     if (job_value(job, option))
-        job_set_word(job, find_last(job, option) + 1, value);
+        command_set_word(job, find_last(job, option) + 1, value);
     else
         command_add_all(job, option, value, NULL);
 }
@@ -166,8 +144,8 @@ void job_read_bitcode(struct command *job, const char *path)
     size_t at = find_last(job, "-x");
 
     if (job_input(job)) {
-        job_set_word(job, at + 1, "ir");
-        job_set_word(job, at + 2, path);
+        command_set_word(job, at + 1, "ir");
+        command_set_word(job, at + 2, path);
     }
     job_remove(job, "-mlink-builtin-bitcode", 1);
     job_remove(job, "-mlink-bitcode-file", 1);

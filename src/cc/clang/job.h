@@ -6,7 +6,6 @@
 
 #define JOB_USE_PROFILE "-fprofile-instrument-use-path="
 
-bool job_has(const struct command *job, const char *word);
 /* The word after the last `option`, or NULL. */
 const char *job_value(const struct command *job, const char *option);
 /* What follows `prefix` in the last word that has it, or NULL. */
@@ -26,8 +25,6 @@ const char *job_output(const struct command *job);
 
 struct twin_origin job_twin_origin(const struct command *job);
 
-void job_append(struct command *to, const struct command *from);
-void job_set_word(struct command *job, size_t at, const char *word);
 void job_replace(struct command *job, const char *word, const char *replacement);
 /* Sets the word after `option`, adding both if need be. */
 void job_set_value(struct command *job, const char *option, const char *value);

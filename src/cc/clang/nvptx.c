@@ -19,13 +19,13 @@ struct compilation {
 
 static bool is_front_end_profile(const struct command *flags)
 {
-    return job_has(flags, "-fprofile-instrument=clang");
+    return command_has(flags, "-fprofile-instrument=clang");
 }
 
 static void add_counting_flags(const struct build *build, struct command *job,
                                const struct command *flags)
 {
-    job_append(job, flags);
+    command_append(job, flags);
     command_add_all(job, "-fprofile-update=atomic", "-mllvm",
                     "-instrprof-atomic-counter-update-all", NULL);
     /* Two increments merged into one with a choice of address could not be tuned. */
@@ -59,7 +59,7 @@ static int pack(LLVMModuleRef module, const struct edit_input *input)
     };
     int error = 0;
 
-    if (is_front_end_profile(job) && job_has(job, "-fopenmp"))
+    if (is_front_end_profile(job) && command_has(job, "-fopenmp"))
         error = openmp_fix_counters(module, input);
     if (!error && is_front_end_profile(job))
         error = llvm_run_passes(module, "instrprof", input->fault);
@@ -78,9 +78,9 @@ static int pack_before(struct compilation *compilation, struct command *second)
     struct command first = {0};
     int status;
 
-    job_append(&first, second);
+    command_append(&first, second);
     add_counting_flags(build, &first, flags);
-    if (job_has(&first, "-fopenmp"))
+    if (command_has(&first, "-fopenmp"))
         openmp_prepare_front_end(&first);
     if (is_front_end_profile(flags)) {
         command_add(&first, "-disable-llvm-passes");
@@ -103,7 +103,7 @@ static int compile_packed(struct compilation *compilation, const char *path)
     struct command second = {0};
     int status;
 
-    job_append(&second, compilation->job);
+    command_append(&second, compilation->job);
     if (compilation->repeated) {
         job_drop_side_outputs(&second);
         job_remove(&second, "-Rpass", 0);
@@ -147,7 +147,7 @@ int nvptx_instrument(struct build *build, struct command *job, const struct comm
         status = assemble_fitted(build, job, ASSEMBLE_WITH_COUNTERS, compile_to_ptx, &compilation);
     } else {
         status = compile_packed(&compilation, NULL);
-        if (!status && job_has(job, "-emit-llvm-bc"))
+        if (!status && command_has(job, "-emit-llvm-bc"))
             status = refit_add_twin(build, job, TWIN_WITHOUT_COUNTERS, job_output(job));
     }
     pack_choice_free(&compilation.choice);

@@ -20,7 +20,7 @@
 
 static bool has_directives(const struct command *job)
 {
-    return job_has(job, "-fopenmp") || job_has(job, "-fopenmp-simd");
+    return command_has(job, "-fopenmp") || command_has(job, "-fopenmp-simd");
 }
 
 static bool reads_source(const struct command *job)
@@ -32,10 +32,10 @@ static bool reads_source(const struct command *job)
 
 void openmp_prepare_front_end(struct command *job)
 {
-    if (!job_has(job, "-fprofile-instrument=clang"))
+    if (!command_has(job, "-fprofile-instrument=clang"))
         return;
     job_remove(job, "-discard-value-names", 0);
-    if (job_has(job, "-fcoverage-mapping")) {
+    if (command_has(job, "-fcoverage-mapping")) {
         job_remove(job, "-gno-column-info", 0);
         command_add(job, TRACK_LOCATIONS);
     }
@@ -61,7 +61,7 @@ static int read_source(const struct command *job, struct omp_source *source, str
     struct command preprocess = {0};
     int status;
 
-    job_append(&preprocess, job);
+    command_append(&preprocess, job);
     job_drop_side_outputs(&preprocess);
     job_replace(&preprocess, job_action(job), "-E");
     job_set_value(&preprocess, "-o", "-");
@@ -86,7 +86,7 @@ static int fix_counters(LLVMModuleRef module, const struct edit_input *input,
     int error;
 
     omp_strays_remove(module);
-    if (!job_has(job, TRACK_LOCATIONS))
+    if (!command_has(job, TRACK_LOCATIONS))
         return 0;
     error = read_source(job, &source, input->fault);
     if (!error)
@@ -168,13 +168,14 @@ int openmp_run_front_end(struct build *build, struct command *job, const struct 
     struct command first = {0}, on_source = {0};
     int status = 0;
 
-    job_append(&first, job);
-    job_append(&first, flags);
-    if (has_directives(job) && job_has(&first, "-fprofile-instrument=clang") && reads_source(job)) {
+    command_append(&first, job);
+    command_append(&first, flags);
+    if (has_directives(job) && command_has(&first, "-fprofile-instrument=clang") &&
+        reads_source(job)) {
         openmp_prepare_front_end(&first);
         command_add(&first, "-disable-llvm-passes");
         command_add(job, QUIET_SIMD);
-        job_append(&on_source, &first);
+        command_append(&on_source, &first);
         if (build->listing.clang_major < 20 && triple && triple_is_amd(triple))
             status = run_ill_typed(build, &first);
         if (!status)
@@ -188,12 +189,12 @@ int openmp_run_front_end(struct build *build, struct command *job, const struct 
 bool openmp_covers_host(const struct command *job)
 {
     return job_is_compiler(job) && !job_device_triple(job) && job_action(job) &&
-           has_directives(job) && job_has(job, "-fcoverage-mapping");
+           has_directives(job) && command_has(job, "-fcoverage-mapping");
 }
 
 int openmp_prepare_host(struct build *build, struct command *job)
 {
-    if (job_has(job, "-fopenmp"))
+    if (command_has(job, "-fopenmp"))
         command_add_all(job, "-fprofile-update=atomic", QUIET_SIMD, NULL);
     return openmp_run_front_end(build, job, &(struct command){0});
 }

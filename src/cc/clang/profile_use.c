@@ -54,7 +54,7 @@ static void drop_convergent_entry_counts(LLVMModuleRef module)
 /* The linker optimises bitcode again, by a command that need not pass through gpuprof-cc. */
 static bool is_for_link(const struct command *job)
 {
-    return job_has(job, "-emit-llvm-bc");
+    return command_has(job, "-emit-llvm-bc");
 }
 
 static int protect(LLVMModuleRef module, const struct edit_input *input)
@@ -77,12 +77,12 @@ static int compile_protected(struct build *build, struct command *job, const str
                     job_value(job, "-main-file-name"),
                     is_for_link(job) ? ", and the linker may copy a barrier" : "",
                     fault_text(&fault, error));
-        job_append(job, flags);
+        command_append(job, flags);
         return build_run(build, job, NULL);
     }
-    job_append(&plain, job);
-    job_append(&first, job);
-    job_append(&first, flags);
+    command_append(&plain, job);
+    command_append(&first, job);
+    command_append(&first, flags);
     command_add(job, "-disable-llvm-passes");
     status = edit_between(build, &first, protect, &for_link, job);
     if (!status)
@@ -105,8 +105,8 @@ static int compile_to_ptx(struct span unwanted, struct buffer *ptx, void *contex
     int status;
 
     (void)unwanted;
-    job_append(&job, compilation->job);
-    job_append(&job, compilation->flags);
+    command_append(&job, compilation->job);
+    command_append(&job, compilation->flags);
     job_set_value(&job, "-o", path);
     status = build_run(compilation->build, &job, NULL);
     command_free(&job);
@@ -124,6 +124,6 @@ int profile_use_compile(struct build *build, struct command *job, const struct c
         return compile_protected(build, job, flags);
     if (!edit_is_possible(job))
         build_note_plain_front_end(build, job);
-    job_append(job, flags);
+    command_append(job, flags);
     return build_run(build, job, NULL);
 }

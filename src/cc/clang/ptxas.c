@@ -10,7 +10,8 @@
 static struct command *find_reader(const struct listing *listing, const char *ptx)
 {
     for (size_t i = 0; i < listing->jobs.count; i++)
-        if (job_has(&listing->jobs.items[i], "--gpu-name") && job_has(&listing->jobs.items[i], ptx))
+        if (command_has(&listing->jobs.items[i], "--gpu-name") &&
+            command_has(&listing->jobs.items[i], ptx))
             return &listing->jobs.items[i];
     return NULL;
 }
@@ -35,7 +36,7 @@ static int find_unwanted_job(struct build *build, const struct command *compiler
         if (has_same_value(twin, compiler_job, "-target-cpu") && job_output(twin) &&
             (job = find_reader(&listing, job_output(twin))) &&
             !process_find_program(job->words.items[0], &program)) {
-            job_append(&ptxas->job, job);
+            command_append(&ptxas->job, job);
             job_replace(&ptxas->job, job_output(twin), ptxas->input);
         }
     }

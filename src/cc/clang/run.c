@@ -60,7 +60,7 @@ static int run_host_job(struct build *build, struct command *job)
     if (status)
         return status;
     /* Without this, OpenMP's threads would lose gcov's counts. */
-    if (job_is_compiler(job) && job_has(job, "-fopenmp") &&
+    if (job_is_compiler(job) && command_has(job, "-fopenmp") &&
         job_joined_value(job, "-coverage-data-file="))
         command_add_all(job, "-fprofile-update=atomic", "-Wno-pass-failed", NULL);
     return collector_in_job(build, job) ? collector_run_without(build, job)
@@ -88,7 +88,7 @@ int run_jobs(struct build *build, const volatile sig_atomic_t *stopped)
     int status = 0;
 
     file_write_all(STDERR_FILENO, buffer_span(&build->listing.diagnostics));
-    if (job_has(&build->arguments.all, "-fcoverage-mapping") || build->arguments.gcov)
+    if (command_has(&build->arguments.all, "-fcoverage-mapping") || build->arguments.gcov)
         save_temps_read_sources(&build->listing);
     for (size_t i = 0; i < build->listing.jobs.count && !status && !*stopped; i++) {
         struct command *job = &build->listing.jobs.items[i];

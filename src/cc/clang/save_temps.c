@@ -9,7 +9,7 @@ static const struct command *find_preprocessor(const struct listing *listing, si
     while (input && before--) {
         const struct command *job = &listing->jobs.items[before];
 
-        if (job_is_compiler(job) && job_has(job, "-E") && job_input(job) && job_output(job) &&
+        if (job_is_compiler(job) && command_has(job, "-E") && job_input(job) && job_output(job) &&
             !strcmp(job_output(job), input))
             return job;
     }
@@ -21,7 +21,7 @@ static void read_source(struct command *job, const struct command *preprocessor)
 {
     struct command both = {0};
 
-    job_append(&both, preprocessor);
+    command_append(&both, preprocessor);
     job_drop_side_outputs(&both);
     job_remove(&both, "-mlink-", 1);
     job_remove(&both, "-mllvm", 1);

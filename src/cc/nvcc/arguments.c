@@ -121,8 +121,8 @@ static bool read_files(struct reader *reader, const char *paths, const char *sep
         read_words(reader, words.words.items, &changed, depth + 1);
     /* nvcc itself does not know @FILE. */
     readable &= reader->changes != changes || !*separators;
-    for (size_t i = 0; readable && i < changed.words.count; i++)
-        command_add(out, changed.words.items[i]);
+    if (readable)
+        command_append(out, &changed);
     oom_unless(!words.failed && !changed.failed);
     command_free(&words);
     command_free(&changed);

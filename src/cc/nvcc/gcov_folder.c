@@ -17,7 +17,7 @@ static const char *temporary_object(const struct command *job)
 {
     const char *output = nvcc_job_value(job, "-o"), *name = output ? file_base_name(output) : "";
 
-    if (!nvcc_job_has(job, "-c") || !span_starts_with(span_of_string(name), "tmpxft_") ||
+    if (!command_has(job, "-c") || !span_starts_with(span_of_string(name), "tmpxft_") ||
         !span_ends_with(span_of_string(name), ".o") ||
         span_ends_with(span_of_string(name), "_dlink.o") || !(name = strchr(name, '-')))
         return NULL;

@@ -79,14 +79,6 @@ bool nvcc_job_runs(const struct command *job, const char *tool)
     return !strcmp(file_base_name(job->words.items[0]), tool);
 }
 
-bool nvcc_job_has(const struct command *job, const char *word)
-{
-    for (size_t i = 1; i < job->words.count; i++)
-        if (!strcmp(job->words.items[i], word))
-            return true;
-    return false;
-}
-
 const char *nvcc_job_value(const struct command *job, const char *option)
 {
     const char *value = NULL;

@@ -19,7 +19,6 @@ const char *nvcc_listing_variable(const struct nvcc_listing *listing, const char
 const struct command *nvcc_listing_find(const struct nvcc_listing *listing, const char *tool);
 
 bool nvcc_job_runs(const struct command *job, const char *tool);
-bool nvcc_job_has(const struct command *job, const char *word);
 /* The word after `option`, or what follows `option=`. NULL if there is neither. */
 const char *nvcc_job_value(const struct command *job, const char *option);
 /* The file that cicc or ptxas reads, which stands before -o. */

@@ -17,10 +17,10 @@ static struct source_dialect dialect_of(const struct command *cicc)
     const char *gcc = nvcc_job_value(cicc, "--gnu_version");
 
     return (struct source_dialect){
-        .relaxed_constexpr = nvcc_job_has(cicc, "--relaxed_constexpr"),
-        .one_return_constexpr = nvcc_job_has(cicc, "--c++11"),
+        .relaxed_constexpr = command_has(cicc, "--relaxed_constexpr"),
+        .one_return_constexpr = command_has(cicc, "--c++11"),
         .no_constant_test = gcc && strtol(gcc, NULL, 10) < FIRST_GCC_WITH_CONSTANT_TEST,
-        .relocatable = nvcc_job_has(cicc, "--device-c"),
+        .relocatable = command_has(cicc, "--device-c"),
     };
 }
 
@@ -37,7 +37,7 @@ static void make_command(struct marked_build *marked, struct workplace *workplac
     marked->source_path = workplace_path(workplace, output, "marked", ".ii");
     marked->ptx_path = workplace_path(workplace, output, "marked", ".ptx");
     command_add_all(&marked->cicc, cicc->words.items[0], "-w", NULL);
-    if (!nvcc_job_has(cicc, "-g") && !nvcc_job_has(cicc, "-generate-line-info"))
+    if (!command_has(cicc, "-g") && !command_has(cicc, "-generate-line-info"))
         command_add(&marked->cicc, "-generate-line-info");
     for (size_t at = 1; at < cicc->words.count; at++) {
         const char *word = cicc->words.items[at];

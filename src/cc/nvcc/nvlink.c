@@ -37,9 +37,8 @@ static int copy_with_twins(size_t word, struct span bytes, void *context)
     snprintf(name, sizeof(name), "%zu", word);
     path = workplace_path(link->workplace, link->output, name,
                           span_starts_with(bytes, "!<") ? ".a" : ".o");
-    free(link->job.words.items[word]);
-    link->job.words.items[word] = strdup(path);
-    oom_unless(link->job.words.items[word] && !contents.failed);
+    command_set_word(&link->job, word, path);
+    oom_unless(!link->job.failed && !contents.failed);
     if (!error)
         error = file_overwrite(path, buffer_span(&contents));
     buffer_free(&contents);
@@ -54,8 +53,7 @@ int nvlink_run(struct workplace *workplace, const struct command *job)
     bool linked = false;
     int error;
 
-    for (size_t i = 0; i < job->words.count; i++)
-        command_add(&link.job, job->words.items[i]);
+    command_append(&link.job, job);
     oom_unless(!link.job.failed);
     error = link.output ? link_each_input(job, copy_with_twins, &link) : 0;
     if (!error && link.sources.members.count && !command_run(&link.job, NULL, &messages)) {

@@ -58,7 +58,7 @@ static void find_targets(struct plain_build *plain, struct workplace *workplace,
         return;
     command_add(&own.options, "ptxas");
     command_addf(&own.options, "-arch=sm%s", strchrnul(architecture, '_'));
-    if (nvcc_job_has(cicc, "--device-c"))
+    if (command_has(cicc, "--device-c"))
         command_add(&own.options, "--compile-only");
     if (nvcc_job_value(cicc, "-maxreg"))
         command_addf(&own.options, "-maxrregcount=%s", nvcc_job_value(cicc, "-maxreg"));
@@ -81,8 +81,7 @@ static void assemble(const struct plain_build *plain, struct target *target)
 {
     struct command job = {0};
 
-    for (size_t i = 0; i < target->options.words.count; i++)
-        command_add(&job, target->options.words.items[i]);
+    command_append(&job, &target->options);
     command_add_all(&job, plain->ptx_path, "-o", target->cubin_path, NULL);
     target->status = command_run(&job, NULL, &target->messages);
     if (!target->status)
@@ -112,7 +111,7 @@ void plain_build_start(struct plain_build *plain, struct workplace *workplace,
                     cicc->words.items[i] == output ? plain->ptx_path : cicc->words.items[i]);
     find_targets(plain, workplace, cicc);
     /* The names of static functions and variables hold this identifier, so both need the same. */
-    if (nvcc_job_has(cicc, "--gen_module_id_file")) {
+    if (command_has(cicc, "--gen_module_id_file")) {
         /* cicc saves it only together with a stub, which -ptx does not ask for. */
         if (!nvcc_job_value(cicc, "--stub_file_name"))
             command_add_all(&plain->cicc, "--stub_file_name",

@@ -6,19 +6,13 @@
 #include "cc/shared/folder.h"
 #include "cc/shared/launch.h"
 
-static void copy_command(const struct command *from, struct command *to)
-{
-    for (size_t i = 0; i < from->words.count; i++)
-        command_add(to, from->words.items[i]);
-}
-
 static bool list_jobs(const struct nvcc_arguments *arguments, struct buffer *text)
 {
     struct command query = {0};
     struct buffer out = {0};
     int status;
 
-    copy_command(&arguments->words, &query);
+    command_append(&query, &arguments->words);
     command_add(&query, "--dryrun");
     status = command_run(&query, &out, text);
     command_free(&query);
@@ -30,7 +24,7 @@ static bool some_cicc_has(const struct nvcc_listing *listing, const char *word)
 {
     for (size_t i = 0; i < listing->jobs.count; i++)
         if (nvcc_job_runs(&listing->jobs.items[i], "cicc") &&
-            nvcc_job_has(&listing->jobs.items[i], word))
+            command_has(&listing->jobs.items[i], word))
             return true;
     return false;
 }
@@ -39,8 +33,8 @@ static bool host_is_gcc(const struct nvcc_listing *listing)
 {
     const struct command *job = nvcc_listing_find(listing, "cudafe++");
 
-    return job && nvcc_job_value(job, "--gnu_version") && !nvcc_job_has(job, "--pgc++") &&
-           !nvcc_job_has(job, "--icc") && !nvcc_job_has(job, "--clang");
+    return job && nvcc_job_value(job, "--gnu_version") && !command_has(job, "--pgc++") &&
+           !command_has(job, "--icc") && !command_has(job, "--clang");
 }
 
 /* The profile would set PATH and CICC_PATH again. All else that it sets, the workplace has set. */
@@ -63,12 +57,12 @@ static int run_nvcc(const struct nvcc_arguments *arguments, struct workplace *wo
     struct command command = {0};
     int status;
 
-    copy_command(&arguments->words, &command);
+    command_append(&command, &arguments->words);
     if (workplace->folder.size)
         do_without_profile(&workplace->listing, &command);
     /* The link finds a twin by its bytes. */
     if (some_cicc_has(&workplace->listing, "--device-c") &&
-        !nvcc_job_has(&command, "--no-compress") && !nvcc_job_has(&command, "-no-compress"))
+        !command_has(&command, "--no-compress") && !command_has(&command, "-no-compress"))
         command_add(&command, "--no-compress");
     /* gcc would inline small functions before it adds counters, and count no calls of them. */
     if (host_is_gcc(&workplace->listing))

@@ -114,7 +114,7 @@ static int fit_target(struct unit *unit, const struct target *target)
 {
     static const struct fitting_steps steps = {compile, rewrite, compile_plain, assemble,
                                                assemble_plain};
-    bool relocatable = nvcc_job_has(unit->cicc, "--device-c");
+    bool relocatable = command_has(unit->cicc, "--device-c");
     int error;
 
     fitting_free(&unit->fitting);

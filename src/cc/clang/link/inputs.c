@@ -83,7 +83,7 @@ static int substitute_file(struct inputs *inputs, size_t index, struct build *bu
     if (!error && contents.size) {
         buffer_append_span(&contents, span_skip(file->bytes, contents.size));
         error = contents.failed ? -ENOMEM : file_overwrite(file->copy, buffer_span(&contents));
-        job_set_word(job, file->word, file->copy);
+        command_set_word(job, file->word, file->copy);
     }
     buffer_free(&contents);
     return error;

@@ -279,7 +279,7 @@ int ptxas_hook_run(char *const *words)
         if (span_ends_with(span_of_string(*words), ".s"))
             hook.ptxas.input = *words;
     }
-    hook.processor = job_value(job, job_has(job, "-arch") ? "-arch" : "--gpu-name");
+    hook.processor = job_value(job, command_has(job, "-arch") ? "-arch" : "--gpu-name");
     if (!hook.ptxas.input || !hook.processor || !job_output(job))
         return command_run(job, NULL, NULL) ? EXIT_FAILURE : 0;
 

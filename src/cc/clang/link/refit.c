@@ -32,17 +32,18 @@ bool refit_is_needed(const struct command *command)
     struct inputs inputs = {0};
     bool needed;
 
-    if (job_has(command, "-c") || job_has(command, "-S") || job_has(command, "-E"))
+    if (command_has(command, "-c") || command_has(command, "-S") || command_has(command, "-E"))
         return false;
     /* HIP's objects may be compressed, and show their twins only to the job that links them. */
-    needed = job_has(command, "--hip-link") || inputs_find(&inputs, command) || inputs.files.count;
+    needed =
+        command_has(command, "--hip-link") || inputs_find(&inputs, command) || inputs.files.count;
     inputs_free(&inputs);
     return needed;
 }
 
 bool refit_is_link(const struct command *job)
 {
-    return job_is_linker_wrapper(job) || job_has(job, "elf64_amdgpu") ||
+    return job_is_linker_wrapper(job) || command_has(job, "elf64_amdgpu") ||
            strstr(file_base_name(job->words.items[0]), "clang-nvlink-wrapper");
 }
 
@@ -53,7 +54,7 @@ static int run(struct refit *refit, const struct command *original, const char *
     struct command job = {0};
     int result;
 
-    job_append(&job, original);
+    command_append(&job, original);
     result = inputs_substitute(&refit->inputs, refit->build, plain_path, &job, &refit->fault);
     if (plain_path)
         job_set_value(&job, "-o", plain_path);
@@ -266,10 +267,10 @@ static void report(const struct refit *refit)
 static int fit_job(struct refit *refit, const struct command *job)
 {
     bool measured_aside =
-        job_is_compiler(job) && (!job_has(job, "-emit-obj") || !strcmp(job_output(job), "-"));
+        job_is_compiler(job) && (!command_has(job, "-emit-obj") || !strcmp(job_output(job), "-"));
     int result;
 
-    job_append(&refit->job, job);
+    command_append(&refit->job, job);
     if (measured_aside) {
         job_replace(&refit->job, job_action(job), "-emit-obj");
         job_set_value(&refit->job, "-o", build_temporary(refit->build, ".o"));
@@ -317,7 +318,7 @@ int refit_add_twin(struct build *build, const struct command *plain, enum twin_k
 
     if (stat(path, &file) < 0 || !S_ISREG(file.st_mode))
         return 0;
-    job_append(&job, plain);
+    command_append(&job, plain);
     job_replace(&job, job_action(&job), "-emit-llvm-bc");
     status = build_plain_output(build, &job, &twin);
     if (!status && !(error = file_read(path, &code))) {
@@ -335,9 +336,9 @@ int refit_compile(struct build *build, const struct command *job, const struct c
 {
     int status;
 
-    if (job_has(job, "-emit-llvm"))
+    if (command_has(job, "-emit-llvm"))
         return build_run(build, job, NULL);
-    if (job_has(job, "-emit-llvm-bc")) {
+    if (command_has(job, "-emit-llvm-bc")) {
         status = build_run(build, job, NULL);
         return status ? status : refit_add_twin(build, plain, kind, job_output(job));
     }
