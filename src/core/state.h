@@ -31,8 +31,8 @@ struct state {
     struct set objects;         /* The libraries that were considered for it. */
     struct buffer no_counters;  /* What to say if no image with counters is ever loaded. */
     atomic_bool instrumented;   /* An image with counters was loaded. */
-    bool runtime_started;       /* A runtime loaded kernels of its own. */
     bool owing;                 /* Since then, the process has not saved all that it counted. */
+    bool runtime_started;       /* A runtime loaded kernels of its own. */
     bool explained;             /* A message has said why counts are missing. */
     bool unfinished;            /* Counters were read while kernels might still be running. */
     enum dump_region {

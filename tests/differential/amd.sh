@@ -68,6 +68,7 @@ expect_silence
 expect_equal "$(frame_of_walk gpuprof-cc "$clang" $frontend)" "$plain_frame" "the frame"
 
 use_rocm 6
+# With clang 23, counters do not enlarge this frame.
 for case in "22 -fno-gpu-rdc $frontend" "22 -fgpu-rdc $ir" "19 -fno-gpu-rdc $frontend"; do
     has_clang "${case%% *}" || continue
     step "the rest of its file counts exactly: clang $case"
