@@ -26,6 +26,7 @@ include src/covmap/Makefile.am
 include src/profile/Makefile.am
 include src/image/Makefile.am
 include src/ptx/Makefile.am
+include src/sass/Makefile.am
 include src/core/Makefile.am
 
 BACK_ENDS =

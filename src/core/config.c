@@ -92,7 +92,14 @@ static void parse(void)
     config.rescue = config_flag("GPUPROF_RESCUE");
     config.run = run_find(config.run.started_ns, config_variable);
     config.divergence = config_flag("GPUPROF_DIVERGENCE");
-    config.instrument = config.divergence || config_flag("GPUPROF_INSTRUMENT");
+    config.coverage = config_flag("GPUPROF_COVERAGE");
+    config.instrument = config.divergence || config.coverage || config_flag("GPUPROF_INSTRUMENT");
+    config.sass = config_flag("GPUPROF_SASS");
+    if (config.sass && config.instrument) {
+        log_warning("ignoring GPUPROF_SASS: it cannot be used with --instrument");
+        config.sass = false;
+    }
+    config.cache_folder = config_variable("GPUPROF_MODE_CACHE");
     if (gethostname(config.host, sizeof(config.host) - 1) < 0)
         snprintf(config.host, sizeof(config.host), "host");
     snprintf(config.program, sizeof(config.program), "%s", program_invocation_short_name);

@@ -8,12 +8,13 @@ struct config {
     const char *folder;
     const char *start_folder;
     const char *status_file;
+    const char *cache_folder;     /* For code that was compiled for counting. May be NULL. */
     char host[256], program[256]; /* Their names. */
     uint32_t raw_version;         /* 0 keeps each image's own. */
     uint64_t wait_ns;
     uint64_t interval_ns; /* 0 for no snapshots. */
     struct run run;
-    bool instrument, divergence, rescue;
+    bool instrument, divergence, coverage, sass, rescue;
 };
 
 /*

@@ -1,10 +1,12 @@
 #include "core/program.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
 #include <sys/auxv.h>
 
 #include "base/hash.h"
+#include "base/loader.h"
 
 uint64_t program_signature(void)
 {
@@ -46,11 +48,24 @@ static int check_object(struct dl_phdr_info *object, size_t size, void *context)
     return 0;
 }
 
-/* Not dladdr(), which needs the lock that the loader holds while it runs constructors. */
 const char *program_file_at(const void *address)
 {
     struct search search = {(uintptr_t)address, NULL};
 
     dl_iterate_phdr(check_object, &search);
     return search.file;
+}
+
+void *program_find_near(const void *address, const char *name)
+{
+    const char *file = program_file_at(address);
+    void *library = file ? dlopen(file, RTLD_LAZY | RTLD_NOLOAD) : NULL, *found;
+
+    if (!library) {
+        dlerror();
+        return NULL;
+    }
+    found = loader_find(library, name);
+    dlclose(library);
+    return found;
 }

@@ -1,4 +1,4 @@
-/* Facts about the program that we are loaded into. None of these waits for a dlopen() to end. */
+/* Facts about the program that we are loaded into. */
 #pragma once
 
 #include <stdint.h>
@@ -6,5 +6,9 @@
 /* Differs from one build of the executable to the next. */
 uint64_t program_signature(void);
 
-/* The path of the executable or library that is mapped at `address`, or NULL. */
+/* The path of the executable or library that is mapped at `address`, or NULL. Unlike
+ * dladdr(), it does not wait for a dlopen() to end. */
 const char *program_file_at(const void *address);
+
+/* Looks a symbol up in the library at `address` and those it needs, which may all be RTLD_LOCAL. */
+void *program_find_near(const void *address, const char *name);

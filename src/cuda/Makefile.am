@@ -15,6 +15,12 @@ src_libcudahooks_la_SOURCES = \
 	src/cuda/eager_load.h \
 	src/cuda/hooks.c \
 	src/cuda/hooks.h \
+	src/cuda/idle.c \
+	src/cuda/idle.h \
+	src/cuda/instrument/advice.c \
+	src/cuda/instrument/advice.h \
+	src/cuda/instrument/compiler.c \
+	src/cuda/instrument/compiler.h \
 	src/cuda/instrument/filter.c \
 	src/cuda/instrument/filter.h \
 	src/cuda/instrument/find_ptx.c \
@@ -27,10 +33,24 @@ src_libcudahooks_la_SOURCES = \
 	src/cuda/instrument/jit_options.h \
 	src/cuda/instrument/link.c \
 	src/cuda/instrument/link.h \
+	src/cuda/instrument/link_context.c \
+	src/cuda/instrument/link_context.h \
+	src/cuda/instrument/lookup.c \
+	src/cuda/instrument/lookup.h \
+	src/cuda/instrument/lto.c \
+	src/cuda/instrument/lto.h \
+	src/cuda/instrument/nvjitlink.c \
+	src/cuda/instrument/nvjitlink.h \
 	src/cuda/instrument/nvrtc.c \
 	src/cuda/instrument/nvrtc.h \
+	src/cuda/instrument/origin.c \
+	src/cuda/instrument/origin.h \
 	src/cuda/instrument/origins.c \
 	src/cuda/instrument/origins.h \
+	src/cuda/instrument/ptx_version.c \
+	src/cuda/instrument/ptx_version.h \
+	src/cuda/instrument/trial.c \
+	src/cuda/instrument/trial.h \
 	src/cuda/instrument/triton.c \
 	src/cuda/instrument/triton.h \
 	src/cuda/load.c \
@@ -41,6 +61,18 @@ src_libcudahooks_la_SOURCES = \
 	src/cuda/registry.h \
 	src/cuda/rescue_memory.c \
 	src/cuda/rescue_memory.h \
+	src/cuda/sass/choice.c \
+	src/cuda/sass/choice.h \
+	src/cuda/sass/contexts.c \
+	src/cuda/sass/contexts.h \
+	src/cuda/sass/counts.c \
+	src/cuda/sass/counts.h \
+	src/cuda/sass/cupti.c \
+	src/cuda/sass/cupti.h \
+	src/cuda/sass/find_cupti.c \
+	src/cuda/sass/find_cupti.h \
+	src/cuda/sass/sass.c \
+	src/cuda/sass/sass.h \
 	src/cuda/signatures.h \
 	src/cuda/teardown.c \
 	src/cuda/teardown.h

@@ -8,83 +8,22 @@
 #include "core/hook.h"
 #include "core/status.h"
 #include "cuda/capture.h"
+#include "cuda/idle.h"
 #include "cuda/rescue_memory.h"
+#include "cuda/sass/contexts.h"
 
-/* Even an idle device takes a moment to say so. */
-#define SHORTEST_WAIT_NS (NS_PER_SECOND / 100)
 /* How long reading may take while kernels hold the devices: in all, and at least for each. */
 #define BUSY_READ_NS (5 * NS_PER_SECOND)
 #define SHORTEST_BUSY_READ_NS NS_PER_SECOND
+
+/* How long a snapshot of machine code may hold launches back, for running kernels to end. */
+#define LAUNCH_HOLD_NS NS_PER_SECOND
 
 #define STILL_RUNNING                                                                              \
     "a kernel was still running when its counters were read, so they are incomplete; "             \
     "synchronise first, or raise GPUPROF_WAIT"
 
-#define STILL_CAPTURING                                                                            \
-    "a graph capture was still open, so running kernels could not be waited for and the counts "   \
-    "may be incomplete"
-
 static atomic_bool collected_at_exit;
-
-void collect_note_capturing(void)
-{
-    status_note_partial(STILL_CAPTURING);
-}
-
-/* The driver refuses to wait for a context in which a stream is capturing, but still copies. */
-static int check_wait(CUresult result, struct fault *fault)
-{
-    if (result != CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED &&
-        result != CUDA_ERROR_STREAM_CAPTURE_INVALIDATED)
-        return cuda_check(result, "wait for its kernels", fault);
-    collect_note_capturing();
-    return 0;
-}
-
-/*
- * Either call invalidates the context's captures, so with `spare_captures` it gives NOT_READY if
- * any is open. Drivers before 12.5 can only wait without a deadline.
- */
-static CUresult begin_wait(const struct context_scope *scope, CUevent event, bool spare_captures)
-{
-    CUresult result;
-
-    if (spare_captures && !capture_prevent(scope->context))
-        return CUDA_ERROR_NOT_READY;
-    result = event ? cuda.cuCtxRecordEvent(scope->handle, event) : cuda.cuCtxSynchronize();
-    if (spare_captures)
-        capture_allow(scope->context);
-    return result;
-}
-
-/* -EBUSY at the deadline. */
-static int wait_for_kernels(const struct context_scope *scope, uint64_t deadline,
-                            bool spare_captures, struct fault *fault)
-{
-    uint64_t start = clock_steady_ns();
-    CUresult result;
-    CUevent event;
-
-    if (deadline < start + SHORTEST_WAIT_NS)
-        deadline = start + SHORTEST_WAIT_NS;
-    if (!cuda.cuCtxRecordEvent) {
-        result = begin_wait(scope, NULL, spare_captures);
-    } else if (!(result = cuda.cuEventCreate(&event, CU_EVENT_DISABLE_TIMING))) {
-        result = begin_wait(scope, event, spare_captures);
-        while (!result && (result = cuda.cuEventQuery(event)) == CUDA_ERROR_NOT_READY &&
-               clock_steady_ns() < deadline) {
-            clock_back_off(start);
-            result = CUDA_SUCCESS;
-        }
-        cuda.cuEventDestroy_v2(event);
-    }
-    return result == CUDA_ERROR_NOT_READY ? -EBUSY : check_wait(result, fault);
-}
-
-bool collect_wait_idle(const struct context_scope *scope, uint64_t deadline)
-{
-    return wait_for_kernels(scope, deadline, true, &(struct fault){0}) != -EBUSY;
-}
 
 struct collection {
     enum read_mode mode;
@@ -97,7 +36,7 @@ static bool wants(const struct collection *collection, struct module *module,
                   struct context *context)
 {
     return module_can_be_in(context, module) &&
-           (collection->mode != READ_SNAPSHOT ||
+           (collection->mode != READ_SNAPSHOT || !survey_has_counters(&module->survey) ||
             registry_residency(module, context) != RESIDENCY_UNKNOWN);
 }
 
@@ -125,6 +64,20 @@ static void report(struct module *module, struct context *context, int error, st
         status_skip(buffer_string(&module->name), fault_text(fault, error));
 }
 
+/* Machine code cannot be read while it runs. False if the caller is to try again later. */
+static bool read_machine_code(const struct collection *collection,
+                              const struct context_scope *scope)
+{
+    bool waits = collection->mode == READ_IF_IDLE || collection->mode == READ_LAST;
+
+    if (contexts_collect(scope->handle,
+                         waits ? collection->deadline : clock_steady_ns() + LAUNCH_HOLD_NS))
+        return true;
+    if (collection->mode == READ_NOW)
+        note_unread();
+    return !waits;
+}
+
 /* False if kernels were running at the deadline, in which case nothing was read. */
 static bool read_context(const struct collection *collection, struct context *context)
 {
@@ -134,8 +87,10 @@ static bool read_context(const struct collection *collection, struct context *co
     int error = context_scope_enter(&scope, &fault);
 
     if (!error && (collection->mode == READ_IF_IDLE || collection->mode == READ_LAST))
-        error = wait_for_kernels(&scope, collection->deadline,
-                                 collection->mode == READ_IF_IDLE && !state_exiting(), &fault);
+        error = idle_wait(&scope, collection->deadline,
+                          collection->mode == READ_IF_IDLE && !state_exiting(), &fault);
+    if (!error && !read_machine_code(collection, &scope))
+        error = -EBUSY;
     for (size_t i = 0; error != -EBUSY && i < collection->selection.modules.count; i++) {
         struct module *module = collection->selection.modules.items[i];
         struct instance *instance;
@@ -145,7 +100,8 @@ static bool read_context(const struct collection *collection, struct context *co
             continue;
         if (error)
             report(module, context, error, &fault);
-        else if ((instance = registry_instance(module, context)))
+        else if (survey_has_counters(&module->survey) &&
+                 (instance = registry_instance(module, context)))
             instance_read(instance, &device);
     }
     if (error ? error != -EBUSY && error != -ENODEV
@@ -252,7 +208,10 @@ static void collect_all(bool wait)
         collect_counts(NULL, NULL, READ_SNAPSHOT);
     } else if (!hung && !collect_counts(NULL, NULL, READ_IF_IDLE)) {
         hung = state_exiting();
-        status_note_partial(capture_is_open(NULL) ? STILL_CAPTURING : STILL_RUNNING);
+        if (capture_is_open(NULL))
+            idle_note_capturing();
+        else
+            status_note_partial(STILL_RUNNING);
         read_all_or_give_up();
     }
     if (state_exiting())

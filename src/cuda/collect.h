@@ -13,11 +13,5 @@ enum read_mode {
 /* Reads `module` in `context`; NULL means all. False if READ_IF_IDLE found a device busy. */
 bool collect_counts(struct module *module, struct context *context, enum read_mode mode);
 
-/* False if kernels outlast the deadline, or a capture is open. */
-bool collect_wait_idle(const struct context_scope *scope, uint64_t deadline);
-
 /* Registers the exit handler. Call it when the driver has started, and again at the first load. */
 void collect_watch_exit(void);
-
-/* Says that counts were read without waiting for kernels, because a capture was open. */
-void collect_note_capturing(void);

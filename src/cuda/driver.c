@@ -65,3 +65,11 @@ int cuda_device_architecture(int ordinal, unsigned *architecture, struct fault *
     *architecture = 10 * major + minor;
     return cuda_check(result, "ask for a device's architecture", fault);
 }
+
+int cuda_driver_version(void)
+{
+    int version = 0;
+
+    cuda.cuDriverGetVersion(&version);
+    return version;
+}

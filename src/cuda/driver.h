@@ -17,7 +17,8 @@
     X(cuMemcpyDtoHAsync_v2) X(cuMemsetD8Async) X(cuModuleGetGlobal_v2) X(cuModuleLoadDataEx) \
     X(cuMemcpyHtoDAsync_v2) X(cuMemGetAllocationGranularity) X(cuMemCreate) X(cuMemRelease) \
     X(cuMemAddressReserve) X(cuMemAddressFree) X(cuMemMap) X(cuMemUnmap) X(cuMemSetAccess) \
-    X(cuMemExportToShareableHandle) X(cuStreamGetCtx)
+    X(cuMemExportToShareableHandle) X(cuStreamGetCtx) X(cuDriverGetVersion) X(cuModuleUnload) \
+    X(cuModuleGetFunction) X(cuFuncGetAttribute) X(cuCtxCreate_v2) X(cuCtxDestroy_v2)
 
 /* NULL on drivers that are older than these. */
 #define CUDA_OPTIONAL_FUNCTIONS(X) \
@@ -26,6 +27,9 @@
     X(cuLinkDestroy) X(cuCtxRecordEvent) X(cuDeviceGetUuid_v2) X(cuCtxFromGreenCtx)
 /* clang-format on */
 
+#if CUDA_VERSION >= 13000
+extern CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device);
+#endif
 #if CUDA_VERSION < 12040
 typedef struct CUgreenCtx_st *CUgreenCtx;
 extern CUresult cuCtxFromGreenCtx(CUcontext *context, CUgreenCtx green);
@@ -47,3 +51,6 @@ int cuda_check(CUresult result, const char *doing, struct fault *fault);
 
 /* 90 for compute capability 9.0. */
 int cuda_device_architecture(int ordinal, unsigned *architecture, struct fault *fault);
+
+/* 12060 for a driver of CUDA 12.6. */
+int cuda_driver_version(void);

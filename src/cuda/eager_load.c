@@ -1,6 +1,8 @@
 #include "cuda/eager_load.h"
 
 #include <errno.h>
+
+#include <errno.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -8,7 +10,7 @@
 #include "core/config.h"
 #include "core/ending.h"
 #include "cuda/capture.h"
-#include "cuda/collect.h"
+#include "cuda/idle.h"
 #include "cuda/rescue_memory.h"
 #include "cuda/signatures.h"
 
@@ -65,13 +67,14 @@ static bool load_into_context(const struct selection *selection, struct context 
     for (size_t i = 0; i < selection->modules.count; i++) {
         struct module *module = selection->modules.items[i];
 
-        if (!module_can_be_in(context, module) ||
+        if (!module_can_be_in(context, module) || !survey_has_counters(&module->survey) ||
             registry_residency(module, context) != RESIDENCY_UNKNOWN)
             continue;
         if (!scope.stream && context_scope_enter(&scope, &(struct fault){0}))
             break;
         if (!module->context)
-            idle = idle && (collect_wait_idle(&scope, deadline) || capture_is_open(scope.context));
+            idle = idle && (idle_wait(&scope, deadline, true, &(struct fault){0}) != -EBUSY ||
+                            capture_is_open(scope.context));
         if (module->context || idle)
             registry_set_residency(module, context, load_module(&scope, module));
     }

@@ -11,9 +11,11 @@
 #include "cuda/collect.h"
 #include "cuda/eager_load.h"
 #include "cuda/instrument/instrument.h"
+#include "cuda/sass/sass.h"
 
 #define PTX_ADVICE                                                                                 \
-    LOADS_REBUILD_ADVICE ", or if it has PTX, run 'gpuprof-exec --instrument COMMAND'"
+    LOADS_REBUILD_ADVICE                                                                           \
+        ", or run 'gpuprof-exec --instrument COMMAND' if it has PTX, and with --sass if not"
 #define FILTER_ADVICE                                                                              \
     "was left out by the filters, or has no kernels; to choose all: gpuprof-exec --instrument "    \
     "--libraries '*' COMMAND"
@@ -84,45 +86,26 @@ static void watch_exit_after_first_load(void)
     }
 }
 
-/* The driver may keep a pointer to an image that it is told will be preserved, and ours is not. */
-static CUresult load_replacement(const struct load *load, const void *image,
-                                 struct jit_options *jit)
-{
-    CUlibraryOption options[CU_LIBRARY_NUM_OPTIONS];
-    void *values[CU_LIBRARY_NUM_OPTIONS];
-    unsigned count = 0;
-
-    if (load->kind != LIBRARY)
-        return cuda.cuModuleLoadDataEx(load->handle, image, jit->count, jit->names, jit->values);
-    for (unsigned i = 0; i < load->library_count && count < COUNT_OF(options); i++) {
-        if (load->library_options[i] != CU_LIBRARY_BINARY_IS_PRESERVED) {
-            options[count] = load->library_options[i];
-            values[count++] = load->library_values[i];
-        }
-    }
-    return cuda.cuLibraryLoadData(load->handle, image, jit->names, jit->values, jit->count, options,
-                                  values, count);
-}
-
 /* Fills in the empty `survey`, or leaves it empty if it fails. */
 static int load_instrumented(const struct load *load, struct survey *survey, struct fault *fault)
 {
-    struct buffer image = {0};
-    struct jit_options options = {0};
+    struct jit_options options = {0}, reports = {0};
+    struct trial trial = {.is_module = load->kind != LIBRARY};
     int error;
 
     jit_options_take(&options, JIT_CODE, load->count, load->options, load->values);
-    error = cuda_instrument(&load->input, &options, &image, survey, fault);
-    jit_options_take(&options, JIT_REPORTS, load->count, load->options, load->values);
-    if (!error)
-        error = cuda_check(load_replacement(load, image.data, &options), "load it", fault);
-    if (!error)
-        jit_options_give_back(&options, load->count, load->options, load->values);
-    else
+    jit_options_take(&reports, JIT_REPORTS, load->count, load->options, load->values);
+    trial_set_library_options(&trial, load->library_count, load->library_options,
+                              load->library_values);
+    error = cuda_instrument(&load->input, &options, &reports, &trial, survey, fault);
+    if (!error) {
+        memcpy(load->handle, &trial.handle, sizeof(trial.handle));
+        jit_options_give_back(&reports, load->count, load->options, load->values);
+    } else {
         survey_free(survey);
+    }
     if (error && error != -ENOENT && error != -ECANCELED)
         fault_describe(fault, "%s; it ran without counters", fault_text(fault, error));
-    buffer_free(&image);
     return error;
 }
 
@@ -146,36 +129,54 @@ static void report_refused(const struct load *load)
     buffer_free(&name);
 }
 
-/* An image is read only after the driver has accepted it, unless --instrument must change it. */
+/* Before the driver loads the image. True if it has been loaded, with counters. */
+static bool prepare(struct load *load, struct survey *survey, int *error, struct fault *fault)
+{
+    *error = examine(load, survey, fault);
+    if (*error || survey_has_counters(survey))
+        return false;
+    if (sass_is_on()) {
+        *error = sass_add_image(&load->input, fault);
+        return false;
+    }
+    if (survey->uncounted.members.count)
+        return false;
+    *error = load_instrumented(load, survey, fault);
+    return !*error;
+}
+
+static void note_loaded(const struct load *load, struct survey *survey, int error,
+                        struct fault *fault)
+{
+    const char *name = buffer_string(&load->input.name);
+
+    if (!error)
+        loads_note_uncounted(name, &survey->uncounted);
+    if (!error && survey->refused.members.count)
+        report_refused(load);
+    if (!error && (survey_has_counters(survey) || sass_is_on()))
+        error = register_module(load, survey, fault);
+    else if (error == -ECANCELED || (!error && !config_get()->sass))
+        loads_note_uninstrumented(name,
+                                  error || config_get()->instrument ? FILTER_ADVICE : PTX_ADVICE);
+    if (error && error != -ECANCELED)
+        status_skip(name, fault_text(fault, error));
+}
+
+/* An image is read only after the driver has accepted it, unless it must be prepared for. */
 static CUresult load(struct load *load)
 {
-    bool instrument = config_get()->instrument && load->handle, replaced = false;
+    bool early = (config_get()->instrument || sass_is_on()) && load->handle;
     CUresult result = CUDA_SUCCESS;
     struct survey survey = {0};
     struct fault fault = {0};
-    int error = instrument ? examine(load, &survey, &fault) : 0;
+    int error = 0;
 
-    if (instrument && !error && !survey_has_counters(&survey) && !survey.uncounted.members.count) {
-        error = load_instrumented(load, &survey, &fault);
-        replaced = !error;
-    }
-    if (!replaced)
+    if (!early || !prepare(load, &survey, &error, &fault))
         result = load_original(load);
     if (!result) {
         watch_exit_after_first_load();
-        if (!instrument)
-            error = examine(load, &survey, &fault);
-        if (!error)
-            loads_note_uncounted(buffer_string(&load->input.name), &survey.uncounted);
-        if (!error && survey.refused.members.count)
-            report_refused(load);
-        if (!error && survey_has_counters(&survey))
-            error = register_module(load, &survey, &fault);
-        else if (!error || error == -ECANCELED)
-            loads_note_uninstrumented(buffer_string(&load->input.name),
-                                      instrument ? FILTER_ADVICE : PTX_ADVICE);
-        if (error && error != -ECANCELED)
-            status_skip(buffer_string(&load->input.name), fault_text(&fault, error));
+        note_loaded(load, &survey, early ? error : examine(load, &survey, &fault), &fault);
     }
     survey_free(&survey);
     load_input_close(&load->input);

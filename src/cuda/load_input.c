@@ -14,7 +14,7 @@
 struct fatbin_wrapper {
     uint32_t magic, version;
     const void *fatbin;
-    const void *linked_from; /* In version 2, the relocatable fat binaries. */
+    const void *const *linked_from; /* In version 2. */
 };
 
 #define WRAPPER_MAGIC 0x466243b1
@@ -60,6 +60,19 @@ static int open_memory(struct load_input *input, const void *memory, struct faul
     return error ? error : identify(input, bytes, fault);
 }
 
+static bool read_wrapper(const void *memory, struct fatbin_wrapper *wrapper)
+{
+    return span_uint(first_word(memory), 0, 4) == WRAPPER_MAGIC &&
+           memory_readable(memory, sizeof(*wrapper)) && memcpy(wrapper, memory, sizeof(*wrapper));
+}
+
+const void *load_input_unwrap(const void *memory)
+{
+    struct fatbin_wrapper wrapper;
+
+    return read_wrapper(memory, &wrapper) ? wrapper.fatbin : memory;
+}
+
 int load_input_open(struct load_input *input, struct fault *fault)
 {
     const void *memory = input->memory;
@@ -70,13 +83,12 @@ int load_input_open(struct load_input *input, struct fault *fault)
         buffer_append_string(&input->name, input->path);
         return open_file(input, fault);
     }
-    if (span_uint(first_word(memory), 0, 4) == WRAPPER_MAGIC &&
-        memory_readable(memory, sizeof(wrapper))) {
-        memcpy(&wrapper, memory, sizeof(wrapper));
+    if (read_wrapper(memory, &wrapper)) {
         memory = wrapper.fatbin;
-        input->relocatable = wrapper.version == 2;
+        input->linked_from = wrapper.version == 2 ? wrapper.linked_from : NULL;
     }
     input->owner = program_file_at(memory);
+    input->is_embedded = input->owner;
     if (!input->owner) {
         input->owner = program_file_at(input->caller);
         buffer_append_string(&input->name, "an image loaded by ");

@@ -1,5 +1,6 @@
 /*
- * The live contexts, and the loaded modules and libraries that have counters.
+ * The live contexts, and the loaded modules and libraries that are counted. One
+ * whose survey has no counters is counted by cuda/sass.
  *
  * Its lock is never held across a driver call. Instead a reader pins what it uses, and a teardown
  * first reads, then closes its record: that stops new pins and waits for the old ones to go.

@@ -6,6 +6,8 @@
 #include "cuda/capture.h"
 #include "cuda/collect.h"
 #include "cuda/eager_load.h"
+#include "cuda/idle.h"
+#include "cuda/sass/sass.h"
 
 /*
  * Handlers that the program registers between here and its first load run after the one that we
@@ -16,6 +18,8 @@ CUresult cuda_on_init(struct call call, unsigned flags)
     static struct process_once watched;
     CUresult result = CUDA_REAL(call, init)(flags);
 
+    if (!result)
+        sass_start(call.caller);
     if (!result && process_once_begin(&watched)) {
         process_once_end(&watched);
         collect_watch_exit();
@@ -82,6 +86,7 @@ static CUresult note_context(CUresult result, const CUcontext *context, CUdevice
 CUresult cuda_on_context_create_v2(struct call call, CUcontext *context, unsigned flags,
                                    CUdevice device)
 {
+    sass_start(call.caller);
     return note_context(CUDA_REAL(call, context_create_v2)(context, flags, device), context,
                         device);
 }
@@ -89,6 +94,7 @@ CUresult cuda_on_context_create_v2(struct call call, CUcontext *context, unsigne
 CUresult cuda_on_context_create_v3(struct call call, CUcontext *context, void *affinity, int count,
                                    unsigned flags, CUdevice device)
 {
+    sass_start(call.caller);
     return note_context(CUDA_REAL(call, context_create_v3)(context, affinity, count, flags, device),
                         context, device);
 }
@@ -96,6 +102,7 @@ CUresult cuda_on_context_create_v3(struct call call, CUcontext *context, void *a
 CUresult cuda_on_context_create_v4(struct call call, CUcontext *context, void *parameters,
                                    unsigned flags, CUdevice device)
 {
+    sass_start(call.caller);
     return note_context(CUDA_REAL(call, context_create_v4)(context, parameters, flags, device),
                         context, device);
 }
@@ -170,8 +177,10 @@ CUresult cuda_on_context_detach(struct call call, CUcontext handle)
 CUresult cuda_on_primary_retain(struct call call, CUcontext *context, CUdevice device)
 {
     struct context *primary = registry_pin_primary(device);
-    CUresult result = CUDA_REAL(call, primary_retain)(context, device);
+    CUresult result;
 
+    sass_start(call.caller);
+    result = CUDA_REAL(call, primary_retain)(context, device);
     if (primary) {
         if (!result)
             registry_count_retains(primary, 1);
@@ -211,7 +220,7 @@ static CUresult finish_release(struct release release, CUresult result)
         cuda.cuDevicePrimaryCtxGetState(primary->device, &flags, &active))
         cuda.cuDevicePrimaryCtxGetState(primary->device, &flags, &active);
     if (!active && release.capturing)
-        collect_note_capturing();
+        idle_note_capturing();
     finish_teardown(release.teardown, !active);
     return result;
 }

@@ -16,29 +16,13 @@ EXPORT void linked_unregister_lib(struct omp_binary *binary);
 __asm__(".symver linked_register_lib, __tgt_register_lib@VERS1.0");
 __asm__(".symver linked_unregister_lib, __tgt_unregister_lib@VERS1.0");
 
-/* Under an RTLD_LOCAL plugin, only the plugin itself leads to its libomptarget. */
-static binary_function find_in_caller(const struct omp_binary *binary, const char *name)
-{
-    const char *file = program_file_at(binary);
-    void *caller = file ? dlopen(file, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    binary_function found;
-
-    if (!caller) {
-        dlerror();
-        return NULL;
-    }
-    found = (binary_function)loader_find(caller, name);
-    dlclose(caller);
-    return found;
-}
-
 static binary_function find_real(const struct omp_binary *binary, const char *name)
 {
     int saved_errno = errno;
     binary_function real = (binary_function)loader_find(RTLD_NEXT, name);
 
-    if (!real)
-        real = find_in_caller(binary, name);
+    if (!real) /* Under an RTLD_LOCAL plugin, only the plugin itself leads to its libomptarget. */
+        real = (binary_function)program_find_near(binary, name);
     errno = saved_errno;
     return real;
 }

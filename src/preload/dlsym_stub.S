@@ -10,6 +10,7 @@ dlsym:
     .cfi_startproc
 #if defined(__x86_64__)
     endbr64
+    mov (%rsp), %rdx
     push %rdi
     .cfi_adjust_cfa_offset 8
     push %rsi
@@ -32,6 +33,7 @@ dlsym:
     .cfi_rel_offset x30, 8
     mov x29, sp
     stp x0, x1, [sp, #16]
+    mov x2, x30
     bl preload_choose_dlsym
     mov x16, x0
     ldp x0, x1, [sp, #16]

@@ -7,6 +7,7 @@
 #define BINARY_PREFIX "gpuprof-binary-1 "
 #define IMAGE_PREFIX "gpuprof-loaded-1 "
 #define SETTINGS_PREFIX "gpuprof-instrument-1 "
+#define MACHINE_CODE_PREFIX "gpuprof-sass-1 "
 
 void inventory_name_binary(uint64_t identity, const char *path, struct buffer *entry)
 {
@@ -18,13 +19,15 @@ void inventory_name_image(uint64_t fingerprint, struct buffer *entry)
     buffer_printf(entry, IMAGE_PREFIX "%016" PRIx64, fingerprint);
 }
 
-void inventory_name_settings(unsigned architecture, const struct filters *filters,
-                             struct buffer *entry)
+void inventory_name_settings(const struct inventory_settings *settings, struct buffer *entry)
 {
+    const struct filters *filters = &settings->filters;
     const char *const globs[] = {filters->kernels, filters->skipped_kernels, filters->libraries,
                                  filters->skipped_libraries};
 
-    buffer_printf(entry, SETTINGS_PREFIX "%u", architecture);
+    buffer_printf(entry, "%s%u",
+                  settings->counts_machine_code ? MACHINE_CODE_PREFIX : SETTINGS_PREFIX,
+                  settings->architecture);
     for (size_t i = 0; i < COUNT_OF(globs); i++)
         buffer_printf(entry, "\t%s", globs[i] ? globs[i] : "");
 }
@@ -45,9 +48,10 @@ static const char *take_globs(char **rest)
     return globs && *globs ? globs : NULL;
 }
 
-static bool read_settings(struct inventory *inventory, const char *text)
+static bool read_settings(struct inventory *inventory, const char *text, bool counts_machine_code)
 {
-    struct inventory_settings settings = {.storage = strdup(text)};
+    struct inventory_settings settings = {.counts_machine_code = counts_machine_code,
+                                          .storage = strdup(text)};
     char *rest = settings.storage;
 
     if (!rest)
@@ -76,7 +80,9 @@ int inventory_read(struct inventory *inventory, const struct name_index *names)
         if (span_starts_with(names->names.members.items[i], BINARY_PREFIX))
             read = read_binary(inventory, name + strlen(BINARY_PREFIX));
         else if (span_starts_with(names->names.members.items[i], SETTINGS_PREFIX))
-            read = read_settings(inventory, name + strlen(SETTINGS_PREFIX));
+            read = read_settings(inventory, name + strlen(SETTINGS_PREFIX), false);
+        else if (span_starts_with(names->names.members.items[i], MACHINE_CODE_PREFIX))
+            read = read_settings(inventory, name + strlen(MACHINE_CODE_PREFIX), true);
     }
     return read ? 0 : -ENOMEM;
 }

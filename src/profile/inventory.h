@@ -11,12 +11,19 @@
 /* An image of OpenMP code was loaded that clang built without gpuprof-cc. */
 #define INVENTORY_STOCK_OPENMP "gpuprof-stock-openmp-1"
 
+/* Of a run with --instrument or --sass. */
+struct inventory_settings {
+    unsigned architecture;
+    struct filters filters;
+    bool counts_machine_code;
+    char *storage;
+};
+
 /* These append a name to the empty `entry`. */
 void inventory_name_binary(uint64_t identity, const char *path, struct buffer *entry);
-/* A fat binary that --instrument saw being loaded, whether or not it got counters. */
+/* A fat binary that such a run saw being loaded, whether or not it got counters. */
 void inventory_name_image(uint64_t fingerprint, struct buffer *entry);
-void inventory_name_settings(unsigned architecture, const struct filters *filters,
-                             struct buffer *entry);
+void inventory_name_settings(const struct inventory_settings *settings, struct buffer *entry);
 
 /* A zeroed one is empty. Its strings last as long as it and the names do. */
 struct inventory {
@@ -26,13 +33,7 @@ struct inventory {
         const char *path;
     })
     binaries;
-    /* Of each run with --instrument. */
-    ARRAY(struct inventory_settings {
-        unsigned architecture;
-        struct filters filters;
-        char *storage;
-    })
-    settings;
+    ARRAY(struct inventory_settings) settings;
     bool has_stock_openmp;
 };
 

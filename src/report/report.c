@@ -193,7 +193,8 @@ static bool write_requests(struct report *report)
 
             if (late != is_made_by_llvm_cov(report, request->format))
                 continue;
-            if (report->has_lines || (lists_functions && report->model.unmapped.count))
+            if (report->has_lines ||
+                (lists_functions && (report->model.unmapped.count || report->model.kernels.count)))
                 done &= write_request(report, request);
             else
                 lacks_lines = true;

@@ -5,32 +5,47 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/limits.h"
+#include "base/log.h"
 #include "core/config.h"
 #include "core/inventory.h"
 #include "core/totals.h"
 #include "cuda/driver.h"
+#include "cuda/instrument/advice.h"
 #include "cuda/instrument/filter.h"
 #include "cuda/instrument/find_ptx.h"
 #include "cuda/instrument/jit.h"
+#include "cuda/instrument/link_context.h"
+#include "cuda/instrument/nvjitlink.h"
+#include "cuda/instrument/ptx_version.h"
 #include "profile/inventory.h"
 #include "ptx/instrument.h"
+
+/* So much PTX takes the driver about a second. */
+#define LARGE_PTX (MIB / 2)
 
 struct job {
     const struct load_input *loaded;
     struct fault *fault;
     unsigned architecture;
+    bool devices_differ;
     struct instrument_request request;
     struct origin original;
     struct jit_options options; /* For an image of one input. */
     struct fit fit;
-    struct span ptx; /* The input that is being rewritten. */
+    struct link_context link_context;
+    size_t ptx_size;
+    unsigned compiles;
+    const struct input *input; /* The one that is being rewritten. */
 
     /* Of the latest compile. */
     ARRAY(struct instrumented) units;
-    struct buffer *image;
+    struct buffer image;
+    struct trial *trial;
 };
 
 static bool wants_kernel(struct span name, void *context)
@@ -58,27 +73,27 @@ static int save_as(struct span text, const char *extension, struct buffer *path)
 static int locate(struct buffer *path, void *context)
 {
     const struct job *job = context;
-    const struct origin *original = &job->original;
+    const char *source;
 
     if (!path->size)
-        return save_as(job->ptx, "ptx", path);
-    if (original->source.size && !strcmp(file_base_name(buffer_string(path)),
-                                         file_base_name(buffer_string(&original->source_name))))
-        return save_as(buffer_span(&original->source), "cu", path);
-    return 0;
+        return save_as(span_of_string(buffer_string(&job->input->bytes)), "ptx", path);
+    source = input_find_source(job->input, buffer_string(path));
+    return source ? save_as(span_of_string(source), "cu", path) : 0;
 }
 
 /* The PTX must run on every device. */
-static int find_oldest_architecture(unsigned *oldest, struct fault *fault)
+static int find_oldest_architecture(struct job *job)
 {
-    int count = 0, error = cuda_check(cuda.cuDeviceGetCount(&count), "count the devices", fault);
+    int count = 0;
+    int error = cuda_check(cuda.cuDeviceGetCount(&count), "count the devices", job->fault);
 
     for (int device = 0; !error && device < count; device++) {
         unsigned architecture;
 
-        error = cuda_device_architecture(device, &architecture, fault);
-        if (device == 0 || architecture < *oldest)
-            *oldest = architecture;
+        error = cuda_device_architecture(device, &architecture, job->fault);
+        job->devices_differ |= device > 0 && architecture != job->architecture;
+        if (device == 0 || architecture < job->architecture)
+            job->architecture = architecture;
     }
     return error;
 }
@@ -94,9 +109,10 @@ static int rewrite_input(struct job *job, const struct input *input, struct orig
     struct instrumented unit = {0};
     int error = -ENOENT;
 
-    job->ptx = span_of_string(buffer_string(&input->bytes));
+    job->input = input;
     if (input->type == CU_JIT_INPUT_PTX)
-        error = ptx_instrument(job->ptx, &job->request, &unit, job->fault);
+        error = ptx_instrument(span_of_string(buffer_string(&input->bytes)), &job->request, &unit,
+                               job->fault);
     if (error == -ENOENT) {
         origin_copy_input(rewritten, input);
         instrumented_free(&unit);
@@ -114,13 +130,25 @@ static int rewrite_input(struct job *job, const struct input *input, struct orig
     return error;
 }
 
-static int measure_linked(struct job *job, struct span image)
+static int link_and_measure(struct job *job, const struct origin *inputs, struct trial *trial,
+                            struct buffer *cubin)
 {
-    int error = jit_measure_registers(image.data, &(struct jit_options){0}, &job->fit, job->fault);
+    int error = inputs->linker ? 0 : link_context_enter(&job->link_context, job->fault);
 
-    return error || !span_starts_with(image, ELFMAG)
-               ? error
-               : fit_measure_cubin(&job->fit, image, job->fault);
+    if (!error)
+        error = (inputs->linker ? nvjitlink_link : jit_link)(inputs, cubin, job->fault);
+    if (!error && span_starts_with(buffer_span(cubin), ELFMAG))
+        return fit_measure_cubin(&job->fit, buffer_span(cubin), job->fault);
+    return error ? error
+                 : jit_measure_registers(trial, cubin->data, &job->options, &job->fit, job->fault);
+}
+
+/* Without this, a long compile would look like a hang. */
+static void show_progress(struct job *job, const char *what)
+{
+    if (job->ptx_size >= LARGE_PTX && isatty(STDERR_FILENO))
+        log_warning("%s: compiling %.1f MB of PTX %s (pass %u)", buffer_string(&job->loaded->name),
+                    (double)job->ptx_size / 1e6, what, ++job->compiles);
 }
 
 static bool left_functions_out(const struct fit *fit)
@@ -134,11 +162,13 @@ static bool left_functions_out(const struct fit *fit)
 static int compile_counted(struct fit *fit)
 {
     struct job *job = fit->context;
-    struct origin rewritten = {.options = job->original.options};
+    struct origin rewritten = {0};
     int error = 0;
 
     forget_units(job);
-    buffer_free(job->image);
+    buffer_free(&job->image);
+    trial_unload(job->trial);
+    origin_copy_settings(&rewritten, &job->original);
     for (size_t i = 0; !error && i < job->original.inputs.count; i++)
         error = rewrite_input(job, &job->original.inputs.items[i], &rewritten);
     if (!error && rewritten.incomplete)
@@ -150,14 +180,15 @@ static int compile_counted(struct fit *fit)
                             "counters would cost it stack or registers that the program may need")
                 : -ECANCELED;
 
+    if (!error)
+        show_progress(job, "with counters");
     if (!error && fit->relocatable) {
-        error = jit_link(&rewritten, job->image, job->fault);
-        if (!error)
-            error = measure_linked(job, buffer_span(job->image));
+        error = link_and_measure(job, &rewritten, job->trial, &job->image);
     } else if (!error) {
-        error = jit_measure_ptx(&rewritten.inputs.items[0], &job->options, fit, job->fault);
-        if (!error)
-            error = jit_make_image(&rewritten.inputs.items[0], job->image);
+        error =
+            jit_measure_ptx(job->trial, &rewritten.inputs.items[0], &job->options, fit, job->fault);
+        if (!error && input_make_image(&rewritten.inputs.items[0], &job->image) < 0)
+            error = -ENOMEM;
     }
     origin_free(&rewritten);
     return error;
@@ -181,16 +212,27 @@ static bool find_cubin(const struct job *job, struct buffer *storage, struct ima
 static int measure_plain(struct fit *fit)
 {
     struct job *job = fit->context;
+    struct input plain = job->original.inputs.items[0];
     struct buffer storage = {0};
+    struct trial trial = {0};
     struct image cubin;
     int error;
 
-    if (find_cubin(job, &storage, &cubin))
+    if (find_cubin(job, &storage, &cubin)) {
         error = fit_measure_cubin(fit, cubin.bytes, job->fault);
-    else if (fit->relocatable)
-        error = measure_linked(job, job->loaded->image.bytes);
-    else
-        error = jit_measure_ptx(&job->original.inputs.items[0], &job->options, fit, job->fault);
+    } else if (fit->relocatable) {
+        show_progress(job, "to learn its resources");
+        error = link_and_measure(job, &job->original, &trial, &storage);
+    } else {
+        /* Under --coverage, the PTX that is counted is not the PTX that the program asked for. */
+        if (!job->loaded->is_fatbin && job->loaded->image.format == IMAGE_PTX) {
+            buffer_append_span(&storage, job->loaded->image.bytes);
+            plain.bytes = storage;
+        }
+        show_progress(job, "to learn its resources");
+        error = jit_measure_ptx(&trial, &plain, &job->options, fit, job->fault);
+    }
+    trial_unload(&trial);
     buffer_free(&storage);
     return error;
 }
@@ -201,8 +243,11 @@ static int start_fit(struct job *job)
     struct fit *fit = &job->fit;
     int error = 0;
 
-    *fit = (struct fit){compile_counted, measure_plain, job,
-                        .relocatable = job->original.inputs.count > 1,
+    *fit = (struct fit){compile_counted,
+                        measure_plain,
+                        job,
+                        .relocatable = job->original.relocatable,
+                        .callers_unknown = job->original.has_other_code,
                         .stack_may_grow = config_flag(FIT_STACK_VARIABLE)};
     job->request.options = fit_options(fit);
     if (!fit->relocatable) {
@@ -210,15 +255,57 @@ static int start_fit(struct job *job)
         jit_options_take(&job->options, JIT_CODE, first->options.count, first->options.names,
                          first->options.values);
     }
-    /* A limit of ours would override a lower one from an option, so then it is a last resort. */
+    for (size_t i = 0; !error && i < job->original.inputs.count; i++) {
+        const struct input *input = &job->original.inputs.items[i];
+
+        if (input->type == CU_JIT_INPUT_PTX) {
+            job->ptx_size += input->bytes.size;
+            error = fit_add_module(fit, span_of_string(buffer_string(&input->bytes)), job->fault);
+        }
+    }
+    /*
+     * A limit of ours would override a lower one from an option, so then it is a last resort. In
+     * large PTX some kernel nearly always needs one.
+     */
     fit->plain_first = !fit->relocatable && !job->options.count &&
                        !span_contains(buffer_span(&first->ptxas_options), "maxrregcount") &&
-                       find_cubin(job, NULL, &(struct image){0});
-    for (size_t i = 0; !error && i < job->original.inputs.count; i++)
-        if (job->original.inputs.items[i].type == CU_JIT_INPUT_PTX)
-            error = fit_add_module(
-                fit, span_of_string(buffer_string(&job->original.inputs.items[i].bytes)),
-                job->fault);
+                       (job->ptx_size >= LARGE_PTX || find_cubin(job, NULL, &(struct image){0}));
+    return error;
+}
+
+static int compile(struct job *job)
+{
+    struct lowering lowering = {0};
+    int error;
+
+    if (job->loaded->linked_from && job->devices_differ)
+        return fault_set(
+            job->fault, ENOENT,
+            "its relocatable code can be linked for one architecture only, and the "
+            "devices differ; choose among them with CUDA_VISIBLE_DEVICES, or " SASS_ADVICE);
+    /* Without a cubin, the program's own load must fail as it would have. */
+    if (!job->original.linker && find_cubin(job, NULL, &(struct image){0}))
+        lowering = ptx_version_lower(&job->original);
+    error = start_fit(job);
+    if (!error)
+        error = fit_run(&job->fit, job->fault);
+    link_context_leave(&job->link_context);
+    if (error == -ENOEXEC)
+        ptx_version_explain(lowering, job->fault);
+    return error;
+}
+
+/* The last trial will do, unless the program wants logs of its load. */
+static int load_for_program(struct job *job, struct jit_options *reports)
+{
+    struct jit_options *options = &job->options;
+    int error;
+
+    if (job->trial->handle && !reports->count)
+        return 0;
+    jit_options_take(options, JIT_REPORTS, reports->count, reports->names, reports->values);
+    error = cuda_check(trial_load(job->trial, job->image.data, options), "load it", job->fault);
+    jit_options_give_back(options, reports->count, reports->names, reports->values);
     return error;
 }
 
@@ -238,10 +325,10 @@ static int describe_result(struct job *job, struct survey *survey)
 
 static void add_to_inventory(const struct job *job)
 {
-    struct filters filters = filter_settings();
     struct buffer entry = {0};
 
-    inventory_name_settings(job->architecture, &filters, &entry);
+    inventory_name_settings(
+        &(struct inventory_settings){job->architecture, filter_settings(), false, NULL}, &entry);
     inventory_add(&entry);
     if (job->loaded->is_fatbin) {
         inventory_name_image(fatbin_fingerprint(job->loaded->fatbin), &entry);
@@ -249,10 +336,11 @@ static void add_to_inventory(const struct job *job)
     }
 }
 
-int cuda_instrument(const struct load_input *loaded, struct jit_options *options,
-                    struct buffer *image, struct survey *survey, struct fault *fault)
+int cuda_instrument(const struct load_input *loaded, const struct jit_options *options,
+                    struct jit_options *reports, struct trial *trial, struct survey *survey,
+                    struct fault *fault)
 {
-    struct job job = {.loaded = loaded, .fault = fault, .image = image};
+    struct job job = {.loaded = loaded, .fault = fault, .trial = trial};
     int error;
 
     if (!filter_wants_library(loaded->owner))
@@ -261,18 +349,20 @@ int cuda_instrument(const struct load_input *loaded, struct jit_options *options
         .records = {config_get()->divergence, locate, claim_name, &job},
         .wants_kernel = wants_kernel,
     };
-    error = find_oldest_architecture(&job.architecture, fault);
+    error = find_oldest_architecture(&job);
     add_to_inventory(&job);
     if (!error)
         error = find_ptx(loaded, options, job.architecture, &job.original, fault);
     if (!error)
-        error = start_fit(&job);
-    if (!error)
-        error = fit_run(&job.fit, fault);
+        error = compile(&job);
     if (!error)
         error = describe_result(&job, survey);
-    *options = job.options;
+    if (!error)
+        error = load_for_program(&job, reports);
+    if (error)
+        trial_unload(trial);
 
+    buffer_free(&job.image);
     forget_units(&job);
     free(job.units.items);
     fit_free(&job.fit);

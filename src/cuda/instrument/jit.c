@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "image/fatbin.h"
-#include "image/identify.h"
 
+/* Older headers lack it. */
+#define JIT_SPLIT_COMPILE ((CUjit_option)34)
 #define ERROR_LOG_SIZE 256
 /* What ptxas says of one function, beside its name. */
 #define LOG_BYTES_PER_FUNCTION 512
@@ -29,34 +29,24 @@ static int check(CUresult result, const char *doing, const char *log, struct fau
     return error && *log ? -ENOEXEC : error;
 }
 
-int jit_make_image(const struct input *input, struct buffer *image)
+/* From CUDA 13.0, the driver can compile an image's functions side by side, on all processors. */
+static void add_threads(struct jit_options *options)
 {
-    struct span text = span_of_string(buffer_string(&input->bytes));
-    struct image target;
-
-    if (input->ptxas_options.size && image_identify(text, &target))
-        fatbin_wrap_ptx(text, &target, buffer_span(&input->ptxas_options), image);
-    else
-        buffer_append_span(image, text);
-    return buffer_status(image);
+    if (cuda_driver_version() >= 13000)
+        jit_options_set(options, JIT_SPLIT_COMPILE, NULL);
 }
 
 static CUresult add_to_link(CUlinkState link, const struct input *input)
 {
     struct jit_options options = input->options;
-    struct buffer made = {0};
-    CUresult result;
+    struct buffer image = {0};
+    int type = input_make_image(input, &image);
+    CUresult result = type < 0
+                          ? CUDA_ERROR_OUT_OF_MEMORY
+                          : cuda.cuLinkAddData_v2(link, type, image.data, image.size, "input",
+                                                  options.count, options.names, options.values);
 
-    if (input->type != CU_JIT_INPUT_PTX)
-        return cuda.cuLinkAddData_v2(link, input->type, input->bytes.data, input->bytes.size,
-                                     "input", options.count, options.names, options.values);
-    if (jit_make_image(input, &made))
-        result = CUDA_ERROR_OUT_OF_MEMORY;
-    else
-        result = cuda.cuLinkAddData_v2(
-            link, input->ptxas_options.size ? CU_JIT_INPUT_FATBINARY : CU_JIT_INPUT_PTX, made.data,
-            made.size + 1, "input", options.count, options.names, options.values);
-    buffer_free(&made);
+    buffer_free(&image);
     return result;
 }
 
@@ -70,6 +60,7 @@ int jit_link(const struct origin *inputs, struct buffer *cubin, struct fault *fa
     void *linked;
 
     add_error_log(&options, log);
+    add_threads(&options);
     result = cuda.cuLinkCreate_v2(options.count, options.names, options.values, &link);
     if (result)
         return check(result, "start a link", log, fault);
@@ -83,30 +74,19 @@ int jit_link(const struct origin *inputs, struct buffer *cubin, struct fault *fa
     return result ? check(result, "link it with counters", log, fault) : buffer_status(cubin);
 }
 
-int jit_measure_registers(const void *image, const struct jit_options *options, struct fit *fit,
-                          struct fault *fault)
+static CUresult load_and_measure(struct trial *trial, const void *image, struct jit_options options,
+                                 struct fit *fit)
 {
-    struct jit_options used = *options;
-    char log[ERROR_LOG_SIZE] = "";
-    CUlibrary library;
     CUresult result;
 
-    if (!cuda.cuLibraryLoadData || !cuda.cuKernelGetAttribute)
-        return fault_set(fault, ENOTSUP, "--instrument needs a driver for CUDA 12.0 or later");
-    add_error_log(&used, log);
-    result =
-        cuda.cuLibraryLoadData(&library, image, used.names, used.values, used.count, NULL, NULL, 0);
-    if (result)
-        return check(result, "compile it", log, fault);
+    add_threads(&options);
+    result = trial_load(trial, image, &options);
     for (size_t i = 0; !result && i < fit->graph.functions.count; i++) {
         int registers = 0;
-        CUkernel kernel;
 
         if (!fit->graph.functions.items[i].is_kernel)
             continue;
-        result = cuda.cuLibraryGetKernel(&kernel, library, set_string(&fit->graph.names, i));
-        if (!result)
-            result = cuda.cuKernelGetAttribute(&registers, CU_FUNC_ATTRIBUTE_NUM_REGS, kernel, 0);
+        result = trial_registers(trial, set_string(&fit->graph.names, i), &registers);
         if (!result)
             fit_note(fit, fit->graph.names.members.items[i],
                      (struct resources){.registers = registers});
@@ -114,7 +94,24 @@ int jit_measure_registers(const void *image, const struct jit_options *options, 
         if (result == CUDA_ERROR_NOT_FOUND)
             result = CUDA_SUCCESS;
     }
-    cuda.cuLibraryUnload(library);
+    return result;
+}
+
+/* A library may write to its log at any later compile, so only a load that has failed gets one. */
+int jit_measure_registers(struct trial *trial, const void *image, const struct jit_options *options,
+                          struct fit *fit, struct fault *fault)
+{
+    struct jit_options logged = *options;
+    char log[ERROR_LOG_SIZE] = "";
+    CUresult result;
+
+    if (!cuda.cuLibraryLoadData || !cuda.cuKernelGetAttribute)
+        return fault_set(fault, ENOTSUP, "--instrument needs a driver for CUDA 12.0 or later");
+    if (!load_and_measure(trial, image, *options, fit))
+        return 0;
+    add_error_log(&logged, log);
+    result = load_and_measure(trial, image, logged, fit);
+    trial_unload(trial);
     return check(result, "compile it", log, fault);
 }
 
@@ -161,7 +158,8 @@ static size_t log_size_for(const struct fit *fit)
 static int measure_with_log(const struct input *input, struct jit_options options, struct fit *fit,
                             struct fault *fault)
 {
-    struct input unique = {.ptxas_options = input->ptxas_options};
+    struct input unique = {CU_JIT_INPUT_PTX, .ptxas_options = input->ptxas_options};
+    struct trial trial = {0};
     size_t log_size = log_size_for(fit);
     char *log = calloc(log_size, 1);
     struct buffer image = {0};
@@ -172,9 +170,10 @@ static int measure_with_log(const struct input *input, struct jit_options option
     jit_options_set(&options, CU_JIT_LOG_VERBOSE, (void *)1);
     jit_options_set(&options, CU_JIT_INFO_LOG_BUFFER, log);
     jit_options_set(&options, CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES, (void *)(log_size - 1));
-    error = !log || unique.bytes.failed ? -ENOMEM : jit_make_image(&unique, &image);
-    if (!error)
-        error = jit_measure_registers(image.data, &options, fit, fault);
+    error = !log || unique.bytes.failed || input_make_image(&unique, &image) < 0
+                ? -ENOMEM
+                : jit_measure_registers(&trial, image.data, &options, fit, fault);
+    trial_unload(&trial);
     if (!error && (strlen(log) + 2 >= log_size || !read_frames(log, fit)))
         error = fault_set(
             fault, ENOTSUP,
@@ -185,17 +184,17 @@ static int measure_with_log(const struct input *input, struct jit_options option
     return error;
 }
 
-int jit_measure_ptx(const struct input *input, const struct jit_options *options, struct fit *fit,
-                    struct fault *fault)
+int jit_measure_ptx(struct trial *trial, const struct input *input,
+                    const struct jit_options *options, struct fit *fit, struct fault *fault)
 {
     struct buffer image = {0};
     int error;
 
     if (fit_needs_frames(fit))
         return measure_with_log(input, *options, fit, fault);
-    error = jit_make_image(input, &image);
-    if (!error)
-        error = jit_measure_registers(image.data, options, fit, fault);
+    error = input_make_image(input, &image) < 0
+                ? -ENOMEM
+                : jit_measure_registers(trial, image.data, options, fit, fault);
     buffer_free(&image);
     return error;
 }

@@ -5,57 +5,83 @@
 #include "core/config.h"
 #include "core/hook.h"
 #include "core/program.h"
-#include "cuda/driver.h"
 #include "cuda/instrument/filter.h"
 #include "cuda/instrument/origins.h"
 
 /* nvrtc.h is not part of every toolkit. Each of these returns 0 for success. */
-#define NVRTC_FUNCTIONS(X)                                                                         \
-    X(CreateProgram)                                                                               \
-    X(CompileProgram) X(DestroyProgram) X(GetPTXSize) X(GetPTX) X(GetCUBINSize) X(GetCUBIN)
+/* clang-format off */
+#define HOOKS(X, ...) \
+    X(__VA_ARGS__, CreateProgram, \
+      (void **program, const char *source, const char *name, int header_count, \
+       const char *const *headers, const char *const *header_names), \
+      (program, source, name, header_count, headers, header_names)) \
+    X(__VA_ARGS__, CompileProgram, (void *program, int count, const char *const *options), \
+      (program, count, options)) \
+    X(__VA_ARGS__, DestroyProgram, (void **program), (program))
+/* clang-format on */
 
-static struct {
-    int (*CreateProgram)(void **program, const char *source, const char *name, int header_count,
-                         const char *const *headers, const char *const *header_names);
-    int (*CompileProgram)(void *program, int count, const char *const *options);
-    int (*DestroyProgram)(void **program);
-    int (*GetPTXSize)(void *program, size_t *size);
-    int (*GetPTX)(void *program, char *bytes);
-    int (*GetCUBINSize)(void *program, size_t *size);
-    int (*GetCUBIN)(void *program, char *bytes);
-} nvrtc;
+#define DECLARE(unused, name, parameters, arguments) typedef int(*name##_function) parameters;
+HOOKS(DECLARE, )
+#define CALL(nvrtc, name) ((name##_function)(nvrtc)->functions[name])
+#define INTERNAL_ERROR 11
 
-#define NVRTC_NAME(name) "nvrtc" #name,
-static const char *const names[] = {NVRTC_FUNCTIONS(NVRTC_NAME)};
+/* Each result has a function for its size, and after it one for its bytes. */
+enum function {
+    CreateProgram,
+    CompileProgram,
+    DestroyProgram,
+    PTX,
+    CUBIN = PTX + 2,
+    LTO_IR = CUBIN + 2,
+};
 
-static int create_program(void **program, const char *source, const char *name, int header_count,
-                          const char *const *headers, const char *const *header_names)
+static const char *const names[] = {
+    "nvrtcCreateProgram", "nvrtcCompileProgram", "nvrtcDestroyProgram",
+    "nvrtcGetPTXSize",    "nvrtcGetPTX",         "nvrtcGetCUBINSize",
+    "nvrtcGetCUBIN",      "nvrtcGetLTOIRSize",   "nvrtcGetLTOIR",
+};
+
+/* NVVM then keeps every branch and call. */
+#define KEEP_SOURCE_SHAPE "-Xnvvm=-opt=0"
+
+struct compile {
+    const struct compiler *nvrtc;
+    void *program;
+    int count;
+    const char *const *options;
+};
+
+static int on_CreateProgram(const struct compiler *nvrtc, const void *caller, void **program,
+                            const char *source, const char *name, int header_count,
+                            const char *const *headers, const char *const *header_names)
 {
-    int result = nvrtc.CreateProgram(program, source, name, header_count, headers, header_names);
+    int result =
+        CALL(nvrtc, CreateProgram)
+            ? CALL(nvrtc, CreateProgram)(program, source, name, header_count, headers, header_names)
+            : INTERNAL_ERROR;
     struct hook_frame frame;
     struct origin *origin;
-    const char *caller;
+    struct input *input;
+    const char *file;
 
-    if (result || !hook_enter(&frame))
+    if (result || !config_get()->instrument || !hook_enter(&frame))
         return result;
-    caller = program_file_at(__builtin_return_address(0));
+    file = program_file_at(caller);
     origins_drop_pending(*program);
-    origin = !caller || filter_wants_library(caller) ? origins_pending(*program) : NULL;
-    if (origin) {
-        buffer_append_string(&origin->source_name, name && *name ? name : "default_program");
-        buffer_append_string(&origin->source, source);
-    }
+    origin = !file || filter_wants_library(file) ? origins_pending(*program) : NULL;
+    input = origin ? origin_add_input(origin, CU_JIT_INPUT_PTX, (struct span){0}, (struct span){0},
+                                      NULL)
+                   : NULL;
+    if (input)
+        input_add_source(input, name && *name ? name : "default_program", source);
     hook_leave(&frame);
     return result;
 }
 
-static void fetch(void *program, int (*get_size)(void *, size_t *), int (*get)(void *, char *),
-                  struct buffer *bytes)
+static void fetch(const struct compile *compile, enum function result, struct buffer *bytes)
 {
-    size_t size = 0;
-
-    if (get_size(program, &size) || !buffer_extend(bytes, size) ||
-        (size && get(program, (char *)bytes->data)))
+    compiler_fetch(compile->nvrtc, result, compile->program, bytes);
+    if (bytes->size <= 1) /* A NUL stands for text that the compile did not make. */
         buffer_free(bytes);
 }
 
@@ -99,111 +125,132 @@ static void append_ptxas_options(int count, const char *const *options, struct b
         buffer_append_string(out, "-g --dont-merge-basicblocks --return-at-end ");
 }
 
-static void remember(void *program, int count, const char *const *options)
+static bool asks_for_lines(const char *option)
 {
-    struct origin *origin = origins_pending(program);
-    struct buffer ptx = {0}, cubin = {0};
-
-    fetch(program, nvrtc.GetPTXSize, nvrtc.GetPTX, &ptx);
-    fetch(program, nvrtc.GetCUBINSize, nvrtc.GetCUBIN, &cubin);
-    if (origin && ptx.size > 1) {
-        origin_add_input(origin, CU_JIT_INPUT_PTX, buffer_span(&ptx), (struct span){0}, NULL);
-        origins_remember(buffer_span(&ptx), origin);
-    }
-    if (origin && origin->inputs.count && cubin.size) {
-        append_ptxas_options(count, options, &origin->inputs.items[0].ptxas_options);
-        origin->incomplete |= origin->inputs.items[0].ptxas_options.failed;
-        origins_remember(buffer_span(&cubin), origin);
-    }
-    buffer_free(&ptx);
-    buffer_free(&cubin);
+    return is_debug_option(option) || strstr(option, "-lineinfo") ||
+           strstr(option, "-generate-line-info");
 }
 
-static bool has_line_information(int count, const char *const *options)
+static bool asks_for_lto(const char *option)
 {
-    for (int i = 0; i < count; i++)
-        if (is_debug_option(options[i]) || strstr(options[i], "-lineinfo") ||
-            strstr(options[i], "-generate-line-info"))
+    return !strcmp(option, "-dlto") || strstr(option, "-dlink-time-opt");
+}
+
+static bool has_option(const struct compile *compile, bool (*is_it)(const char *option))
+{
+    for (int i = 0; i < compile->count; i++)
+        if (is_it(compile->options[i]))
             return true;
     return false;
 }
 
-/* Line information does not change the code, but some compiles cannot take it. */
-static int compile_with_lines(void *program, int count, const char *const *options)
+/* Compiles with line information. `for_counting` makes PTX that only gpuprof will use. */
+static int compile_with_lines(const struct compile *compile, bool for_counting)
 {
-    const char **longer =
-        has_line_information(count, options) ? NULL : calloc(count + 1, sizeof(*longer));
-    int result = -1;
+    const char **options = calloc(compile->count + 2, sizeof(*options));
+    int count = 0, result;
 
-    if (longer) {
-        for (int i = 0; i < count; i++)
-            longer[i] = options[i];
-        longer[count] = "-lineinfo";
-        result = nvrtc.CompileProgram(program, count + 1, longer);
-        free(longer);
-    }
-    return result ? nvrtc.CompileProgram(program, count, options) : 0;
+    if (!options)
+        return INTERNAL_ERROR;
+    for (int i = 0; i < compile->count; i++)
+        options[count++] =
+            for_counting && asks_for_lto(compile->options[i]) ? "-rdc=true" : compile->options[i];
+    if (!has_option(compile, asks_for_lines))
+        options[count++] = "-lineinfo";
+    if (for_counting && config_get()->coverage && !has_option(compile, is_debug_option))
+        options[count++] = KEEP_SOURCE_SHAPE;
+    result = CALL(compile->nvrtc, CompileProgram)(compile->program, count, options);
+    free(options);
+    return result;
 }
 
-static int compile_program(void *program, int count, const char *const *options)
+static void remember(const struct compile *compile, enum function result,
+                     const struct origin *origin)
 {
+    struct buffer image = {0};
+
+    fetch(compile, result, &image);
+    if (image.size) {
+        origins_remember(buffer_span(&image), origin);
+        origins_store(buffer_span(&image), origin);
+    }
+    buffer_free(&image);
+}
+
+/*
+ * The program's own compile comes last, since that is the one whose results it will fetch. Line
+ * information does not change the code, but some compiles cannot take it.
+ */
+static int compile_and_remember(const struct compile *compile, struct origin *origin)
+{
+    struct input *input = &origin->inputs.items[0];
+    int result;
+
+    if ((config_get()->coverage || has_option(compile, asks_for_lto)) &&
+        !compile_with_lines(compile, true))
+        fetch(compile, PTX, &input->bytes);
+    result = compile_with_lines(compile, false);
+    if (result && !has_option(compile, asks_for_lines))
+        result = CALL(compile->nvrtc, CompileProgram)(compile->program, compile->count,
+                                                      compile->options);
+    if (!result && !input->bytes.size)
+        fetch(compile, PTX, &input->bytes);
+    if (result || !input->bytes.size)
+        return result;
+    remember(compile, PTX, origin);
+    remember(compile, LTO_IR, origin);
+    append_ptxas_options(compile->count, compile->options, &input->ptxas_options);
+    remember(compile, CUBIN, origin);
+    return 0;
+}
+
+static int on_CompileProgram(const struct compiler *nvrtc, const void *caller, void *program,
+                             int count, const char *const *options)
+{
+    struct compile compile = {nvrtc, program, count, options};
+    struct origin *origin = origins_is_pending(program) ? origins_pending(program) : NULL;
     struct hook_frame frame;
     int result;
 
-    if (count < 0 || (count && !options) || !origins_is_pending(program) || !hook_enter(&frame))
-        return nvrtc.CompileProgram(program, count, options);
-    result = compile_with_lines(program, count, options);
-    if (!result)
-        remember(program, count, options);
+    (void)caller;
+    if (!CALL(nvrtc, CompileProgram))
+        return INTERNAL_ERROR;
+    if (count < 0 || (count && !options) || !origin || !origin->inputs.count || !hook_enter(&frame))
+        return CALL(nvrtc, CompileProgram)(program, count, options);
+    result = compile_and_remember(&compile, origin);
     origins_drop_pending(program);
     hook_leave(&frame);
     return result;
 }
 
 /* A program that is destroyed without being compiled must not be remembered for good. */
-static int destroy_program(void **program)
+static int on_DestroyProgram(const struct compiler *nvrtc, const void *caller, void **program)
 {
+    (void)caller;
     if (program)
         origins_drop_pending(*program);
-    return nvrtc.DestroyProgram(program);
+    return CALL(nvrtc, DestroyProgram) ? CALL(nvrtc, DestroyProgram)(program) : INTERNAL_ERROR;
 }
 
-__attribute__((no_sanitize("address", "thread"))) static bool is(const char *name,
-                                                                 const char *wanted)
-{
-    for (size_t i = 0; name[i] == wanted[i]; i++)
-        if (!name[i])
-            return true;
-    return false;
-}
+/* clang-format off */
+#define LOOKED_UP_HOOK(copy, name, parameters, arguments) \
+    static COMPILER_DEFINE_HOOK(looked_up_##name##copy, &nvrtc_kind.looked_up[copy], name, \
+                                parameters, arguments)
+#define LOOKED_UP_HOOKS(copy) HOOKS(LOOKED_UP_HOOK, copy)
+COMPILER_LOOKED_UP(LOOKED_UP_HOOKS)
 
-__attribute__((no_sanitize("address", "thread"))) bool nvrtc_hooks_name(const char *name)
-{
-    return is(name, names[0]) || is(name, names[1]) || is(name, names[2]);
-}
+#define HOOK_ENTRY(copy, name, parameters, arguments) looked_up_##name##copy,
+#define HOOK_ROW(copy) {HOOKS(HOOK_ENTRY, copy)},
+static void *const hooks[][COMPILER_MOST_FUNCTIONS] = {COMPILER_LOOKED_UP(HOOK_ROW)};
 
-/* The first NVRTC that is looked into is the one that we watch. */
-static bool adopt(void *handle)
-{
-    static atomic_flag taken = ATOMIC_FLAG_INIT;
-    static void *_Atomic adopted;
-    void *functions[COUNT_OF(names)];
+struct compiler_kind nvrtc_kind = {names, COUNT_OF(names), PTX, .hooks = hooks};
 
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (!(functions[i] = loader_find(handle, names[i])))
-            return false;
-    if (!atomic_flag_test_and_set(&taken)) {
-        memcpy(&nvrtc, functions, sizeof(nvrtc));
-        adopted = functions[0];
-    }
-    return adopted == functions[0];
-}
-
-void *nvrtc_hooks_dlsym(void *handle, const char *name)
-{
-    if (config_get()->instrument && adopt(handle))
-        return is(name, names[0])   ? (void *)create_program
-               : is(name, names[1]) ? (void *)compile_program
-                                    : (void *)destroy_program;
-    return loader_next_dlsym()(handle, name);
-}
+#define LINKED_HOOK(id, soname, name, parameters, arguments) \
+    COMPILER_EXPORT_HOOK(linked_nvrtc##name##id, "nvrtc" #name "@" soname, \
+                         compiler_linked(&nvrtc_kind, &linked##id, soname, "", caller), name, \
+                         parameters, arguments)
+#define LINKED(id, soname) static struct compiler linked##id; HOOKS(LINKED_HOOK, id, soname)
+LINKED(_11, "libnvrtc.so.11.2")
+LINKED(_12, "libnvrtc.so.12")
+LINKED(_13, "libnvrtc.so.13")
+/* clang-format on */

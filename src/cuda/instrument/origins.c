@@ -1,11 +1,15 @@
 #include "cuda/instrument/origins.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/draft.h"
+#include "base/file.h"
 #include "base/hash.h"
 #include "base/limits.h"
 #include "base/once.h"
 #include "base/set.h"
+#include "core/config.h"
 #include "image/elf.h"
 
 /* A program nearly always loads what it has compiled at once, or never. */
@@ -31,47 +35,12 @@ static void lock(void)
     process_lock(&guard, &all, sizeof(all));
 }
 
-static void input_free(struct input *input)
-{
-    buffer_free(&input->bytes);
-    buffer_free(&input->ptxas_options);
-}
-
-void origin_add_input(struct origin *origin, int type, struct span bytes, struct span ptxas_options,
-                      const struct jit_options *options)
-{
-    struct input input = {.type = type, .options = options ? *options : (struct jit_options){0}};
-
-    buffer_append_span(&input.bytes, bytes);
-    buffer_append_span(&input.ptxas_options, ptxas_options);
-    if (input.bytes.failed || input.ptxas_options.failed || !array_push(&origin->inputs, input)) {
-        input_free(&input);
-        origin->incomplete = true;
-    }
-}
-
-void origin_copy_input(struct origin *origin, const struct input *input)
-{
-    origin_add_input(origin, input->type, buffer_span(&input->bytes),
-                     buffer_span(&input->ptxas_options), &input->options);
-}
-
-void origin_free(struct origin *origin)
-{
-    for (size_t i = 0; i < origin->inputs.count; i++)
-        input_free(&origin->inputs.items[i]);
-    free(origin->inputs.items);
-    buffer_free(&origin->source_name);
-    buffer_free(&origin->source);
-    *origin = (struct origin){0};
-}
-
-/* An image is loaded by a pointer alone, so padding after it must not count. */
+/* A cubin or PTX is loaded by a pointer alone, so padding after it must not count. */
 static uint64_t key_of(struct span image)
 {
     if (span_starts_with(image, ELFMAG))
         elf_measure(image.data, &image, &(struct fault){0});
-    else if (image.size)
+    else if (image.size && !span_starts_with(image, LTO_IR_MAGIC))
         image.size = strnlen((const char *)image.data, image.size);
     return hash_bytes(0, image);
 }
@@ -79,16 +48,15 @@ static uint64_t key_of(struct span image)
 /* Gives the memory that the copy takes. */
 static size_t copy_origin(struct origin *to, const struct origin *from)
 {
-    size_t size = sizeof(*to) + from->source.size;
+    size_t size = sizeof(*to);
 
-    to->options = from->options;
-    to->incomplete = from->incomplete;
+    origin_copy_settings(to, from);
     for (size_t i = 0; i < from->inputs.count; i++) {
-        origin_copy_input(to, &from->inputs.items[i]);
-        size += sizeof(struct input) + from->inputs.items[i].bytes.size;
+        const struct input *input = &from->inputs.items[i];
+
+        origin_copy_input(to, input);
+        size += sizeof(*input) + input->bytes.size + input->sources.size;
     }
-    buffer_append_span(&to->source_name, buffer_span(&from->source_name));
-    buffer_append_span(&to->source, buffer_span(&from->source));
     return size;
 }
 
@@ -142,6 +110,51 @@ void origins_remember(struct span image, const struct origin *origin)
         entry_free(&entry);
 }
 
+/* The file has the ptxas options and the PTX, each with a NUL, and then the sources. */
+static bool name_stored(uint64_t key, struct buffer *path)
+{
+    const char *folder = config_get()->cache_folder;
+
+    if (folder)
+        buffer_printf(path, "%s/nvrtc/%016" PRIx64, folder, key);
+    return folder && !path->failed;
+}
+
+void origins_store(struct span image, const struct origin *origin)
+{
+    const struct input *input = &origin->inputs.items[0];
+    struct buffer path = {0}, contents = {0};
+
+    if (name_stored(key_of(image), &path) && !origin->incomplete) {
+        buffer_printf(&contents, "%s%c%s%c", buffer_string(&input->ptxas_options), 0,
+                      buffer_string(&input->bytes), 0);
+        buffer_append_span(&contents, buffer_span(&input->sources));
+        if (!contents.failed && !file_make_parents(buffer_string(&path)))
+            draft_replace_file(buffer_string(&path), buffer_span(&contents), DRAFT_PRIVATE);
+    }
+    buffer_free(&path);
+    buffer_free(&contents);
+}
+
+static bool find_stored(uint64_t key, struct origin *found)
+{
+    struct buffer path = {0}, contents = {0};
+
+    if (name_stored(key, &path) && !file_read(buffer_string(&path), &contents)) {
+        struct span options = span_of_string(buffer_string(&contents));
+        struct span rest = span_skip(buffer_span(&contents), options.size + 1);
+        struct span ptx = rest.size ? span_of_string((const char *)rest.data) : rest;
+        struct input *input =
+            ptx.size ? origin_add_input(found, CU_JIT_INPUT_PTX, ptx, options, NULL) : NULL;
+
+        if (input)
+            buffer_append_span(&input->sources, span_skip(rest, ptx.size + 1));
+    }
+    buffer_free(&path);
+    buffer_free(&contents);
+    return found->inputs.count;
+}
+
 bool origins_find(struct span image, struct origin *found)
 {
     uint64_t key = key_of(image);
@@ -152,7 +165,7 @@ bool origins_find(struct span image, struct origin *found)
     if (origin)
         copy_origin(found, origin);
     process_unlock(&guard);
-    return origin;
+    return origin || find_stored(key, found);
 }
 
 static struct entry *find_pending(const void *handle)

@@ -70,7 +70,7 @@ static void append_triton_cache(struct buffer *path)
         buffer_printf(path, "%s/.triton/cache", home ? home : "");
 }
 
-void triton_find_ptx(struct span cubin, struct origin *found)
+static void search_cache(struct span cubin, struct origin *found)
 {
     struct buffer stem = {0};
     struct set kernels = {0};
@@ -96,5 +96,17 @@ void triton_find_ptx(struct span cubin, struct origin *found)
     if (folder)
         closedir(folder);
     set_free(&kernels);
+    buffer_free(&stem);
+}
+
+void triton_find_ptx(struct span cubin, const char *path, struct origin *found)
+{
+    const char *extension = path ? strrchr(path, '.') : NULL;
+    struct buffer stem = {0};
+
+    if (extension)
+        buffer_append(&stem, path, extension - path);
+    if (!extension || !read_beside(buffer_string(&stem), cubin, found))
+        search_cache(cubin, found);
     buffer_free(&stem);
 }

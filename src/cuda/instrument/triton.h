@@ -6,5 +6,5 @@
 
 #include "cuda/instrument/origins.h"
 
-/* Adds the PTX of `cubin` to the empty `found`, if the cache has it. */
-void triton_find_ptx(struct span cubin, struct origin *found);
+/* Adds the PTX of `cubin` to the empty `found`, if the cache has it. `path` may be NULL. */
+void triton_find_ptx(struct span cubin, const char *path, struct origin *found);

@@ -26,7 +26,6 @@ struct mapper {
     })
     entries;           /* For each copy. */
     uint32_t branches; /* Since the last .loc. */
-    bool failed;
 };
 
 static bool has_location(const struct ptx_module *module, size_t first, size_t count)
@@ -66,10 +65,9 @@ bool lines_cover(const struct lines *lines, const struct function *function)
                                            function->statement_count);
 }
 
-static uint32_t find_function(struct mapper *mapper, uint32_t copy, uint32_t file)
+uint32_t lines_find_function(struct lines *lines, struct span name, uint32_t file)
 {
-    struct lines *lines = mapper->lines;
-    struct source_function added = {.name = lines->locs.copies.items[copy].name, .file = file};
+    struct source_function added = {.name = name, .file = file};
     uint64_t hash = hash_bytes(file, added.name);
     struct table_search search = table_search(&lines->functions_by_name, hash);
     uint32_t at;
@@ -81,16 +79,19 @@ static uint32_t find_function(struct mapper *mapper, uint32_t copy, uint32_t fil
     added.threads = plan_new_scratch(lines->plan);
     added.warps = plan_new_scratch(lines->plan);
     at = lines->functions.count;
-    mapper->failed |=
+    lines->failed |=
         !array_push(&lines->functions, added) || !table_insert(&lines->functions_by_name, hash, at);
     return at;
 }
 
-/* Adds two terms to a line's values. Lines are shared, but each branch is one of its own. */
-static void add_to_line(struct mapper *mapper, struct line wanted, struct term first,
-                        struct term second, struct term instructions)
+static uint32_t find_function(struct mapper *mapper, uint32_t copy, uint32_t file)
 {
-    struct lines *lines = mapper->lines;
+    return lines_find_function(mapper->lines, mapper->lines->locs.copies.items[copy].name, file);
+}
+
+void lines_add_to_line(struct lines *lines, struct line wanted, struct term first,
+                       struct term second, struct term instructions)
+{
     uint64_t hash = hash_mix(wanted.function + 1, (uint64_t)wanted.number << 32);
     struct table_search search = table_search(&lines->by_number, hash);
     struct line *line = NULL;
@@ -105,8 +106,8 @@ static void add_to_line(struct mapper *mapper, struct line wanted, struct term f
         wanted.values[1] = plan_new_scratch(lines->plan);
         wanted.instructions = plan_new_scratch(lines->plan);
         at = lines->list.count;
-        mapper->failed |= !array_push(&lines->list, wanted) ||
-                          (!wanted.column && !table_insert(&lines->by_number, hash, at));
+        lines->failed |= !array_push(&lines->list, wanted) ||
+                         (!wanted.column && !table_insert(&lines->by_number, hash, at));
         line = &wanted;
     }
     plan_add(lines->plan, line->values[0], first);
@@ -166,8 +167,9 @@ static uint32_t note_occurrence(struct mapper *mapper, struct debug_loc loc, uin
         return seen->instructions;
     }
     first.instructions = plan_new_scratch(mapper->lines->plan);
-    mapper->failed |= !array_push(&mapper->occurrences, first) ||
-                      !table_insert(&mapper->by_loc, hash_loc(loc), mapper->occurrences.count - 1);
+    mapper->lines->failed |=
+        !array_push(&mapper->occurrences, first) ||
+        !table_insert(&mapper->by_loc, hash_loc(loc), mapper->occurrences.count - 1);
     return first.instructions;
 }
 
@@ -201,8 +203,8 @@ static void note_entry(struct mapper *mapper, struct debug_loc loc, uint32_t blo
 {
     const struct debug_locs *locs = &mapper->lines->locs;
 
-    while (!mapper->failed && mapper->entries.count < locs->copies.count)
-        mapper->failed |= !array_push(&mapper->entries, (struct entry){0});
+    while (!mapper->lines->failed && mapper->entries.count < locs->copies.count)
+        mapper->lines->failed |= !array_push(&mapper->entries, (struct entry){0});
     for (; loc.copy < mapper->entries.count; loc = locs->copies.items[loc.copy].call) {
         struct entry *entry = &mapper->entries.items[loc.copy];
 
@@ -227,8 +229,8 @@ static void add_branch(struct mapper *mapper, uint32_t number, struct debug_loc 
          */
         line.column += mapper->lines->debug_build.is_one ? mapper->branches++ : 0;
         line.function = find_function(mapper, loc.copy, loc.file);
-        add_to_line(mapper, line, mapper->threads[block->first_edge + inverted],
-                    mapper->threads[block->first_edge + !inverted], (struct term){0});
+        lines_add_to_line(mapper->lines, line, mapper->threads[block->first_edge + inverted],
+                          mapper->threads[block->first_edge + !inverted], (struct term){0});
     }
 }
 
@@ -251,11 +253,11 @@ static void map_block(struct mapper *mapper, uint32_t number, struct debug_loc *
     bool inherited = true, noted = false;
     uint32_t value = 0, count = 0; /* The instructions since the last .loc, and their line's sum. */
 
-    for (uint32_t i = block->first; i < block->end && !mapper->failed; i++) {
+    for (uint32_t i = block->first; i < block->end && !mapper->lines->failed; i++) {
         const struct statement *statement = &module->statements.items[i];
 
         if (statement->kind == STATEMENT_LOCATION) {
-            mapper->failed |= debug_locs_follow(&mapper->lines->locs, statement, loc) != 0;
+            mapper->lines->failed |= debug_locs_follow(&mapper->lines->locs, statement, loc) != 0;
             debug_build_correct(debug_build, loc);
             add_instructions(mapper, value, mapper->threads, number, count);
             inherited = noted = false;
@@ -307,7 +309,7 @@ static void add_entries(struct mapper *mapper)
 {
     struct lines *lines = mapper->lines;
 
-    for (uint32_t copy = 0; copy < mapper->entries.count && !mapper->failed; copy++) {
+    for (uint32_t copy = 0; copy < mapper->entries.count && !mapper->lines->failed; copy++) {
         struct entry entry = mapper->entries.items[copy];
         struct passes passes = passes_of(mapper, entry.block);
         struct debug_loc call = lines->locs.copies.items[copy].call;
@@ -320,7 +322,7 @@ static void add_entries(struct mapper *mapper)
         else if (call.line)
             note_occurrence(mapper, call, call.line, entry.block);
         function = find_function(mapper, copy, entry.file);
-        if (!mapper->failed) {
+        if (!mapper->lines->failed) {
             plan_add(lines->plan, lines->functions.items[function].threads, passes.threads);
             plan_add(lines->plan, lines->functions.items[function].warps, passes.warps);
         }
@@ -357,7 +359,7 @@ static void charge_callers(struct mapper *mapper)
 {
     struct debug_locs *locs = &mapper->lines->locs;
 
-    for (size_t i = 0; i < mapper->occurrences.count && !mapper->failed; i++) {
+    for (size_t i = 0; i < mapper->occurrences.count && !mapper->lines->failed; i++) {
         struct occurrence *seen = &mapper->occurrences.items[i], *call;
         struct debug_loc loc = seen->loc;
 
@@ -379,9 +381,9 @@ int lines_add_function(struct lines *lines, const struct flow *flow, const struc
     struct mapper mapper = {.lines = lines, .flow = flow, .threads = threads, .warps = warps};
     struct debug_loc loc = {0};
 
-    mapper.failed = debug_locs_begin_function(&lines->locs, flow->function) ||
+    lines->failed = debug_locs_begin_function(&lines->locs, flow->function) ||
                     debug_build_begin_function(&lines->debug_build, flow->module, flow->function);
-    for (uint32_t block = 0; block < flow->blocks.count && !mapper.failed; block++) {
+    for (uint32_t block = 0; block < flow->blocks.count && !lines->failed; block++) {
         if (lines->from_text)
             map_block_to_text(&mapper, block);
         else
@@ -389,8 +391,8 @@ int lines_add_function(struct lines *lines, const struct flow *flow, const struc
     }
     add_entries(&mapper);
     charge_callers(&mapper);
-    mapper.failed |= lines_add_totals(lines, flow, threads, warps, launches) != 0;
-    for (size_t i = 0; i < mapper.occurrences.count && !mapper.failed; i++) {
+    lines->failed |= lines_add_totals(lines, flow, threads, warps, launches) != 0;
+    for (size_t i = 0; i < mapper.occurrences.count && !lines->failed; i++) {
         const struct occurrence *seen = &mapper.occurrences.items[i];
         struct line line = {
             .function = find_function(&mapper, seen->loc.copy, seen->loc.file),
@@ -398,11 +400,11 @@ int lines_add_function(struct lines *lines, const struct flow *flow, const struc
             .last_number = seen->last_line,
         };
 
-        add_to_line(&mapper, line, seen->passes.threads, seen->passes.warps,
-                    (struct term){seen->instructions, 1});
+        lines_add_to_line(lines, line, seen->passes.threads, seen->passes.warps,
+                          (struct term){seen->instructions, 1});
     }
     free(mapper.occurrences.items);
     free(mapper.entries.items);
     table_free(&mapper.by_loc);
-    return mapper.failed ? -ENOMEM : 0;
+    return lines->failed ? -ENOMEM : 0;
 }

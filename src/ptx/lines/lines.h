@@ -49,10 +49,18 @@ struct lines {
     ARRAY(struct line) list;
     ARRAY(struct function_totals) totals;
     struct table functions_by_name, by_number;
+    bool failed; /* Memory ran out. */
 };
 
 int lines_open(struct lines *lines, const struct ptx_module *module, struct plan *plan);
 void lines_close(struct lines *lines);
+
+/* The position of a function, old or new, unless `failed` is set. */
+uint32_t lines_find_function(struct lines *lines, struct span name, uint32_t file);
+
+/* Adds to a line's values. Lines are shared, but each branch is one of its own. */
+void lines_add_to_line(struct lines *lines, struct line wanted, struct term first,
+                       struct term second, struct term instructions);
 
 /* Whether the function has anything to map. */
 bool lines_cover(const struct lines *lines, const struct function *function);

@@ -212,7 +212,8 @@ int records_from_lines(struct lines *lines, const struct record_options *options
     int error = 0;
 
     profile->version = RAW_VERSION;
-    qsort(list, lines->list.count, sizeof(*list), in_source_order);
+    if (list)
+        qsort(list, lines->list.count, sizeof(*list), in_source_order);
     for (size_t first = 0, end; !error && first < lines->list.count; first = end) {
         for (end = first; end < lines->list.count && list[end].function == list[first].function;)
             end++;

@@ -11,6 +11,7 @@
 #include "image/survey.h"
 #include "profile/unit.h"
 #include "ptx/instrument.h"
+#include "sass/map.h"
 
 struct search {
     const struct inventory_settings *settings;
@@ -31,6 +32,18 @@ static int refuse_ptx_as_source(struct buffer *path, void *context)
     return path->size ? 0 : -ENODATA;
 }
 
+static int add_mapping(struct search *search, struct span bytes)
+{
+    struct profile unit = {0};
+    int error = unit_decode(bytes, &unit, &(struct span){0}, &(struct fault){0});
+
+    oom_unless(error || (!set_add_all(&search->mapping->names, &unit.names) &&
+                         !set_add_all(&search->mapping->covmap, &unit.covmap) &&
+                         !set_add_all(&search->mapping->covfun, &unit.covfun)));
+    profile_free(&unit);
+    return error;
+}
+
 static int map_ptx(struct search *search, struct span bytes)
 {
     struct instrument_request request = {
@@ -39,18 +52,24 @@ static int map_ptx(struct search *search, struct span bytes)
     };
     struct span text = span_of(bytes.data, strnlen((const char *)bytes.data, bytes.size));
     struct instrumented result = {0};
-    struct profile unit = {0};
-    struct fault ignored;
-    int error = ptx_instrument(text, &request, &result, &ignored);
+    int error = ptx_instrument(text, &request, &result, &(struct fault){0});
 
     if (!error)
-        error = unit_decode(buffer_span(&result.unit), &unit, &(struct span){0}, &ignored);
-    oom_unless(error || (!set_add_all(&search->mapping->names, &unit.names) &&
-                         !set_add_all(&search->mapping->covmap, &unit.covmap) &&
-                         !set_add_all(&search->mapping->covfun, &unit.covfun)));
-    profile_free(&unit);
+        error = add_mapping(search, buffer_span(&result.unit));
     instrumented_free(&result);
     return error == -ENOENT ? 0 : error;
+}
+
+static int map_cubin(struct search *search, struct span bytes)
+{
+    struct sass_request request = {{.context = search}, wants_kernel};
+    struct sass_map map = {0};
+    int error = sass_map_lines(&map, bytes, &request, &(struct fault){0});
+
+    if (!error)
+        error = add_mapping(search, buffer_span(&map.unit));
+    sass_map_free(&map);
+    return error;
 }
 
 static int stop_at_function(const struct cubin_function *function, void *context)
@@ -71,16 +90,20 @@ static bool has_own_counters(const struct image *image)
 static bool map_fatbin(struct search *search, struct fatbin fatbin)
 {
     unsigned architecture = search->settings->architecture;
+    bool by_machine_code = search->settings->counts_machine_code;
     struct fatbin_entry entry;
     struct fault ignored;
     struct image image;
 
-    if (fatbin_best(fatbin, IMAGE_PTX, architecture, &entry, &ignored) <= 0 &&
-        fatbin_best(fatbin, IMAGE_ELF, architecture, &entry, &ignored) <= 0)
+    if (fatbin_best(fatbin, by_machine_code ? IMAGE_ELF : IMAGE_PTX, architecture, &entry,
+                    &ignored) <= 0 &&
+        fatbin_best(fatbin, by_machine_code ? IMAGE_PTX : IMAGE_ELF, architecture, &entry,
+                    &ignored) <= 0)
         return true;
     if (fatbin_extract(&entry, &search->storage, &image, &ignored))
         return false;
-    if (has_own_counters(&image))
+    if (has_own_counters(&image) ||
+        (by_machine_code && image.format == IMAGE_ELF && !map_cubin(search, image.bytes)))
         return true;
     return image.format == IMAGE_PTX
                ? !map_ptx(search, image.bytes)
@@ -131,8 +154,9 @@ void never_loaded_map(const char *path, const struct inventory *inventory, struc
     if (unknown)
         caveats_warn(caveats,
                      "%s has %zu image%s that the run never loaded, and that no total includes: "
-                     "that takes PTX with line information",
-                     path, unknown, plural(unknown));
+                     "that takes %sline information",
+                     path, unknown, plural(unknown),
+                     search.settings->counts_machine_code ? "" : "PTX with ");
     file_unmap(bytes);
     buffer_free(&search.storage);
     free(real);

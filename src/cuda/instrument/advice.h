@@ -1,0 +1,13 @@
+/* What to tell the user about an image that --instrument cannot count. */
+#pragma once
+
+#include "cuda/load_input.h"
+
+#define SASS_ADVICE "to count its machine code, run 'gpuprof-exec --sass COMMAND'"
+
+/*
+ * Says that the image has no PTX for this architecture, and names a build flag if one fits where it
+ * came from. `variant` is as in struct fatbin_entry. Gives -ENOENT.
+ */
+int advice_no_ptx(const struct load_input *loaded, unsigned architecture, char variant,
+                  struct fault *fault);

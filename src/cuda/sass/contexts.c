@@ -1,0 +1,264 @@
+#include "cuda/sass/contexts.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/once.h"
+#include "core/hook.h"
+#include "core/status.h"
+#include "cuda/capture.h"
+#include "cuda/context_scope.h"
+#include "cuda/idle.h"
+#include "cuda/sass/choice.h"
+#include "cuda/sass/counts.h"
+
+#define NAME "machine code"
+
+/* Records are never freed, but one whose handle is NULL is used again. */
+struct counted_context {
+    CUcontext handle;
+    atomic_int launching;   /* Calls that are under way. */
+    atomic_bool held;       /* One thread has the context to itself; launches wait. */
+    atomic_bool enabled;    /* Kernels are counted now. */
+    atomic_bool settled;    /* That is not to change again. */
+    atomic_bool has_counts; /* Something was launched since they were last taken. */
+};
+
+static struct process_lock guard;
+static ARRAY(struct counted_context *) contexts;
+
+/* A graph's kernels lose their counters for good if counting is switched off. */
+static atomic_bool has_graphs;
+
+static struct counted_context *find_locked(CUcontext handle)
+{
+    for (size_t i = 0; i < contexts.count; i++)
+        if (contexts.items[i]->handle == handle)
+            return contexts.items[i];
+    return NULL;
+}
+
+static struct counted_context *find(CUcontext handle)
+{
+    struct counted_context *found;
+
+    process_lock(&guard, &contexts, sizeof(contexts));
+    found = handle ? find_locked(handle) : NULL;
+    process_unlock(&guard);
+    return found;
+}
+
+static struct counted_context *add(CUcontext handle)
+{
+    struct counted_context *context;
+
+    process_lock(&guard, &contexts, sizeof(contexts));
+    context = find_locked(NULL);
+    if (!context && array_reserve(&contexts, 1) && (context = calloc(1, sizeof(*context))))
+        contexts.items[contexts.count++] = context;
+    if (context)
+        *context = (struct counted_context){.handle = handle};
+    process_unlock(&guard);
+    return context;
+}
+
+static void hold(struct counted_context *context)
+{
+    uint64_t start = clock_steady_ns();
+
+    while (atomic_exchange(&context->held, true))
+        clock_back_off(start);
+}
+
+static void report(int error, struct fault *fault)
+{
+    if (error)
+        status_skip(NAME, fault_text(fault, error));
+}
+
+static void enable(struct counted_context *context)
+{
+    struct fault fault = {0};
+    int error = cupti_enable(context->handle, &fault);
+
+    context->enabled = !error;
+    context->settled = error || has_graphs || !choice_is_narrowed();
+    report(error, &fault);
+}
+
+static void take_counts(struct counted_context *context)
+{
+    struct fault fault = {0};
+
+    if (atomic_exchange(&context->has_counts, false))
+        report(counts_take(context->handle, &fault), &fault);
+}
+
+static bool wait_for_launches(const struct counted_context *context, uint64_t deadline)
+{
+    uint64_t start = clock_steady_ns();
+
+    while (context->launching && clock_steady_ns() < deadline)
+        clock_back_off(start);
+    return !context->launching;
+}
+
+/* The context is held. False if it did not fall idle. */
+static bool take_counts_when_idle(struct counted_context *context, uint64_t deadline)
+{
+    struct context_scope scope = {.context = context_scope_pin_owner(context->handle)};
+    struct fault fault = {0};
+    int error = scope.context ? context_scope_enter(&scope, &fault) : -EBUSY;
+
+    if (!error && (!wait_for_launches(context, deadline) || !capture_prevent(scope.context)))
+        error = -EBUSY;
+    else if (!error) {
+        error = idle_wait(&scope, deadline, false, &fault);
+        if (!error)
+            take_counts(context);
+        capture_allow(scope.context);
+    }
+    if (scope.context) {
+        context_scope_leave(&scope);
+        pin_release(&scope.context->pins);
+    }
+    if (error && error != -EBUSY && atomic_exchange(&context->has_counts, false))
+        report(error, &fault);
+    return error != -EBUSY;
+}
+
+bool contexts_collect(CUcontext handle, uint64_t deadline)
+{
+    struct counted_context *context = find(handle);
+    bool idle;
+
+    if (!context || !context->has_counts)
+        return true;
+    hold(context);
+    idle = take_counts_when_idle(context, deadline);
+    context->held = false;
+    return idle;
+}
+
+/* So that kernels which the filters leave out run at full speed. It is only ever a saving. */
+static void disable(struct counted_context *context)
+{
+    uint64_t deadline = state_wait_deadline();
+
+    if (wait_for_launches(context, deadline) &&
+        (!context->has_counts || take_counts_when_idle(context, deadline)) && !has_graphs &&
+        !cupti_disable(context->handle, &(struct fault){0}))
+        context->enabled = false;
+    else
+        context->settled = true;
+}
+
+static bool must_switch(const struct counted_context *context, bool wanted)
+{
+    return !context->settled && context->enabled != wanted;
+}
+
+static void switch_counting(struct counted_context *context, bool wanted)
+{
+    struct hook_frame frame;
+    bool entered = hook_enter(&frame);
+
+    if (must_switch(context, wanted))
+        (wanted ? enable : disable)(context);
+    if (entered)
+        hook_leave(&frame);
+}
+
+static void begin_launch(struct counted_context *context, const char *kernel)
+{
+    bool wanted =
+        context->settled || has_graphs || !kernel || choice_wants_kernel(span_of_string(kernel));
+
+    context->launching++;
+    if (context->held || must_switch(context, wanted)) {
+        context->launching--;
+        hold(context);
+        switch_counting(context, wanted);
+        context->launching++;
+        context->held = false;
+    }
+    if (context->enabled)
+        context->has_counts = true;
+}
+
+static void on_launch(const struct cupti_notice *notice)
+{
+    struct counted_context *context;
+
+    if (notice->event == CUPTI_LAUNCH_ENDED) {
+        if ((context = *notice->note))
+            context->launching--;
+    } else if ((*notice->note = context = find(notice->context))) {
+        begin_launch(context, notice->kernel);
+    } else if (notice->context) {
+        status_skip(NAME, "a context was created before gpuprof could count in it");
+    }
+}
+
+static void on_graph(void)
+{
+    struct counted_context *context;
+
+    has_graphs = true;
+    for (size_t i = 0;; i++) {
+        process_lock(&guard, &contexts, sizeof(contexts));
+        context = i < contexts.count ? contexts.items[i] : NULL;
+        process_unlock(&guard);
+        if (!context)
+            return;
+        if (context->handle && !context->settled) {
+            hold(context);
+            switch_counting(context, true);
+            context->held = false;
+        }
+    }
+}
+
+static void on_context_end(struct counted_context *context)
+{
+    if (context->has_counts)
+        status_skip(NAME, "its context ended while it could not be read");
+    process_lock(&guard, &contexts, sizeof(contexts));
+    context->handle = NULL;
+    process_unlock(&guard);
+}
+
+static void on_resource(const struct cupti_notice *notice)
+{
+    struct counted_context *context = find(notice->context);
+
+    if (notice->event == CUPTI_CONTEXT_CREATED && !context) {
+        if ((context = add(notice->context)))
+            enable(context);
+        else
+            status_skip(NAME, "out of memory");
+    } else if (notice->event == CUPTI_CONTEXT_ENDING && context) {
+        on_context_end(context);
+    } else if (notice->event == CUPTI_MODULE_LOADED) {
+        counts_add_cubin(notice->cubin);
+    } else if (notice->event == CUPTI_GRAPH_CREATED && !has_graphs) {
+        on_graph();
+    }
+}
+
+void contexts_listen(const struct cupti_notice *notice)
+{
+    struct hook_frame frame;
+    int saved_errno = errno;
+
+    if (notice->event == CUPTI_LAUNCH_BEGINS || notice->event == CUPTI_LAUNCH_ENDED) {
+        on_launch(notice);
+    } else if (hook_enter(&frame)) {
+        on_resource(notice);
+        hook_leave(&frame);
+    } else {
+        on_resource(notice);
+    }
+    errno = saved_errno;
+}

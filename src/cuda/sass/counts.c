@@ -1,0 +1,232 @@
+#include "cuda/sass/counts.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "base/once.h"
+#include "core/instance.h"
+#include "core/status.h"
+#include "cuda/instrument/origins.h"
+#include "cuda/sass/choice.h"
+#include "image/identify.h"
+#include "sass/code.h"
+
+#define NAME "machine code"
+#define UNIT_ID "host"
+
+/* A unit whose words are here, in place of a device's memory. */
+struct host_unit {
+    struct sass_map map;
+    struct survey survey;
+    struct instance *instance;
+    uint64_t *words;
+    bool changed;
+};
+
+struct cubin {
+    bool has_own_counters;
+    struct host_unit *lines; /* May be NULL. */
+    struct set functions;    /* Those that are no kernels. */
+};
+
+static struct process_lock guard;
+static struct {
+    struct set checksums, symbols;
+    ARRAY(struct cubin) cubins;       /* For each checksum. */
+    ARRAY(struct host_unit *) totals; /* For each symbol; NULL if it is not wanted. */
+    ARRAY(struct host_unit *) changed;
+    bool lost; /* Counts came that had no place. */
+} all;
+
+static int find_words(const struct device *device, const char *symbol, struct extent *extent,
+                      struct fault *fault)
+{
+    const struct host_unit *unit = device->context;
+
+    (void)symbol, (void)fault;
+    *extent = (struct extent){0, unit->map.word_count * sizeof(*unit->words)};
+    return 0;
+}
+
+static int copy_words(const struct device *device, void *to, struct extent from,
+                      struct fault *fault)
+{
+    const struct host_unit *unit = device->context;
+
+    (void)fault;
+    memcpy(to, (const char *)unit->words + from.address, from.size);
+    return 0;
+}
+
+static void mark_changed(struct host_unit *unit)
+{
+    if (!unit->changed)
+        all.lost |= !(unit->changed = array_push(&all.changed, unit));
+}
+
+/* Takes over the map. NULL without memory. */
+static struct host_unit *new_unit(struct sass_map *map)
+{
+    struct host_unit *unit = calloc(1, sizeof(*unit));
+
+    if (unit && (unit->words = calloc(map->word_count, sizeof(*unit->words))) &&
+        !survey_supply(&unit->survey, UNIT_ID, &map->unit, &map->plan) &&
+        (unit->instance = instance_new(TRIPLE_NVPTX, NAME, &unit->survey))) {
+        unit->map = *map;
+        mark_changed(unit);
+        return unit;
+    }
+    if (unit) {
+        survey_free(&unit->survey);
+        free(unit->words);
+    }
+    free(unit);
+    sass_map_free(map);
+    return NULL;
+}
+
+static bool wants_kernel(struct span name, void *context)
+{
+    (void)context;
+    return choice_wants_kernel(name);
+}
+
+static bool claim_name(struct span name, uint64_t hash, void *context)
+{
+    (void)context;
+    return origins_claim_name(name, hash);
+}
+
+static int map_lines(struct span bytes, struct cubin *cubin, struct fault *fault)
+{
+    struct sass_request request = {{.count_warps = true, .claim_name = claim_name}, wants_kernel};
+    struct sass_map map = {0};
+    int error = sass_map_lines(&map, bytes, &request, fault);
+
+    if (error)
+        sass_map_free(&map);
+    else if (!(cubin->lines = new_unit(&map)))
+        error = -ENOMEM;
+    return error == -ENOENT ? 0 : error;
+}
+
+static int examine(struct span bytes, struct cubin *cubin, struct fault *fault)
+{
+    struct sass_code code = {0};
+    struct survey survey = {0};
+    struct image image = {0};
+    int error = image_identify(bytes, &image) ? survey_add(&survey, &image, fault) : 0;
+
+    cubin->has_own_counters = survey_has_counters(&survey);
+    survey_free(&survey);
+    if (!error)
+        error = sass_code_open(&code, bytes, fault);
+    for (size_t i = 0; !error && i < code.functions.count; i++)
+        if (!code.functions.items[i].is_kernel &&
+            set_add(&cubin->functions, span_of_string(code.functions.items[i].symbol)) < 0)
+            error = -ENOMEM;
+    sass_code_close(&code);
+    return error || cubin->has_own_counters ? error : map_lines(bytes, cubin, fault);
+}
+
+static void update_totals(void)
+{
+    while (all.changed.count) {
+        struct host_unit *unit = all.changed.items[--all.changed.count];
+
+        instance_read(unit->instance, &(struct device){find_words, copy_words, .context = unit});
+        unit->changed = false;
+    }
+}
+
+void counts_add_cubin(struct span bytes)
+{
+    struct fault fault = {0};
+    uint32_t checksum;
+    struct span key = span_of(&checksum, sizeof(checksum));
+    int error = cupti_checksum(bytes, &checksum, &fault);
+
+    process_lock(&guard, &all, sizeof(all));
+    if (!error && set_find(&all.checksums, key) < 0) {
+        if (!array_reserve(&all.cubins, 1) || set_add(&all.checksums, key) < 0) {
+            error = -ENOMEM;
+        } else {
+            all.cubins.items[all.cubins.count] = (struct cubin){0};
+            error = examine(bytes, &all.cubins.items[all.cubins.count++], &fault);
+            update_totals();
+        }
+    }
+    process_unlock(&guard);
+    if (error)
+        status_skip("the lines of a cubin", fault_text(&fault, error));
+}
+
+static struct host_unit *find_totals(const struct cubin *cubin, const char *symbol)
+{
+    struct span name = span_of_string(symbol);
+    long at = set_find(&all.symbols, name);
+    struct host_unit *unit = NULL;
+    struct sass_map map = {0};
+    bool is_kernel;
+
+    if (at >= 0)
+        return all.totals.items[at];
+    if (!array_reserve(&all.totals, 1) || set_add(&all.symbols, name) < 0) {
+        all.lost = true;
+        return NULL;
+    }
+    is_kernel = set_find(&cubin->functions, name) < 0;
+    if (is_kernel ? choice_wants_kernel(name) : !choice_is_narrowed()) {
+        if (sass_map_totals(&map, symbol, is_kernel))
+            sass_map_free(&map);
+        else
+            unit = new_unit(&map);
+        all.lost |= !unit;
+    }
+    return all.totals.items[all.totals.count++] = unit;
+}
+
+static void add_to(struct host_unit *unit, size_t word, uint64_t value)
+{
+    unit->words[word] += value;
+    mark_changed(unit);
+}
+
+static void add_count(const struct cupti_count *count)
+{
+    long at = set_find(&all.checksums, span_of(&count->checksum, sizeof(count->checksum)));
+    const struct cubin *cubin = at < 0 ? &(struct cubin){0} : &all.cubins.items[at];
+    struct host_unit *totals;
+    size_t word;
+
+    if (cubin->has_own_counters)
+        return;
+    if (cubin->lines &&
+        sass_map_find(&cubin->lines->map, count->symbol, count->offset, count->metric, &word))
+        add_to(cubin->lines, word, count->value);
+    if (count->metric == SASS_PREDICATED_THREADS || !(totals = find_totals(cubin, count->symbol)))
+        return;
+    add_to(totals,
+           count->metric == SASS_WARPS ? LOAD_TIME_WARP_INSTRUCTIONS
+                                       : LOAD_TIME_THREAD_INSTRUCTIONS,
+           count->value);
+    if (count->metric == SASS_THREADS && !count->offset)
+        add_to(totals, LOAD_TIME_THREADS, count->value);
+}
+
+/* The lock is not held while CUPTI is asked, since its callbacks take it too. */
+int counts_take(CUcontext context, struct fault *fault)
+{
+    struct cupti_counts counts = {0};
+    int error = cupti_take_counts(context, &counts, fault);
+
+    process_lock(&guard, &all, sizeof(all));
+    for (size_t i = 0; i < counts.count; i++)
+        add_count(&counts.items[i]);
+    update_totals();
+    if (!error && all.lost)
+        error = -ENOMEM;
+    process_unlock(&guard);
+    free(counts.items);
+    return error;
+}

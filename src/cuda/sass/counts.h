@@ -1,0 +1,13 @@
+/*
+ * The counts that CUPTI has given, for each cubin that it may give any for. All contexts add to the
+ * same ones, and they last as long as the process.
+ */
+#pragma once
+
+#include "cuda/sass/cupti.h"
+
+/* Needed before its counts come. A cubin may be added any number of times. */
+void counts_add_cubin(struct span cubin);
+
+/* Takes the context's counts from CUPTI, and adds them to the totals. The context is idle. */
+int counts_take(CUcontext context, struct fault *fault);

@@ -1,0 +1,7 @@
+src_libcommon_la_SOURCES += \
+	src/sass/code.c \
+	src/sass/code.h \
+	src/sass/line_table.c \
+	src/sass/line_table.h \
+	src/sass/map.c \
+	src/sass/map.h

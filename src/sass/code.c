@@ -1,0 +1,111 @@
+#include "sass/code.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#define SYMBOL_IS_KERNEL 0x10 /* In st_other. */
+
+/* The low 12 bits of an instruction are its operation, and the next 4 name its predicate. */
+#define PREDICATE_ALWAYS 7
+enum {
+    OPERATION_NOP = 0x918,
+    OPERATION_BSYNC = 0x941,
+    OPERATION_BSSY = 0x945,
+    OPERATION_BRA = 0x947,
+    OPERATION_BRA_UNIFORM = 0x547,
+    OPERATION_WARPSYNC = 0x948,
+    OPERATION_WARPSYNC_REGISTER = 0x348,
+    OPERATION_EXIT = 0x94d,
+};
+
+static int note_function(const struct elf_file *file, const struct elf_symbol *symbol,
+                         void *context)
+{
+    const char *second = symbol->name[0] == '$' ? strchr(symbol->name + 1, '$') : NULL;
+    const Elf64_Sym *entry = &symbol->entry;
+    struct sass_code *code = context;
+    struct sass_function function = {
+        symbol->name,
+        span_of_string(second ? second + 1 : symbol->name),
+        entry->st_other & SYMBOL_IS_KERNEL,
+        entry->st_shndx,
+        entry->st_value,
+        entry->st_value + entry->st_size,
+    };
+    struct span bytes;
+
+    if (ELF64_ST_TYPE(entry->st_info) != STT_FUNC || !entry->st_size ||
+        !elf_symbol_bytes(file, symbol, &bytes))
+        return 0;
+    return array_push(&code->functions, function) ? 0 : -ENOMEM;
+}
+
+static int in_address_order(const void *left, const void *right)
+{
+    const struct sass_function *a = left, *b = right;
+
+    if (a->section != b->section)
+        return a->section < b->section ? -1 : 1;
+    return (a->start > b->start) - (a->start < b->start);
+}
+
+int sass_code_open(struct sass_code *code, struct span cubin, struct fault *fault)
+{
+    int error = elf_open(&code->file, cubin, fault);
+
+    if (!error)
+        error = elf_each_symbol(&code->file, note_function, code);
+    if (code->functions.count)
+        qsort(code->functions.items, code->functions.count, sizeof(struct sass_function),
+              in_address_order);
+    return error;
+}
+
+void sass_code_close(struct sass_code *code)
+{
+    elf_close(&code->file);
+    free(code->functions.items);
+}
+
+const struct sass_function *sass_code_function_at(const struct sass_code *code, uint32_t section,
+                                                  uint64_t address)
+{
+    const struct sass_function wanted = {.section = section, .start = address};
+    size_t low = 0, high = code->functions.count;
+
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+
+        if (in_address_order(&code->functions.items[middle], &wanted) <= 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    while (low-- && code->functions.items[low].section == section)
+        if (address < code->functions.items[low].end)
+            return &code->functions.items[low];
+    return NULL;
+}
+
+enum sass_kind sass_kind_of(struct span instruction)
+{
+    unsigned bits = span_uint(instruction, 0, 2);
+    bool guarded = bits >> 12 != PREDICATE_ALWAYS;
+
+    switch (bits & 0xfff) {
+    case OPERATION_NOP:
+    case OPERATION_BSYNC:
+    case OPERATION_BSSY:
+    case OPERATION_WARPSYNC:
+    case OPERATION_WARPSYNC_REGISTER:
+        return SASS_NO_SOURCE;
+    case OPERATION_BRA:
+        return guarded ? SASS_TEST : SASS_JUMP;
+    case OPERATION_BRA_UNIFORM:
+        return SASS_TEST;
+    case OPERATION_EXIT:
+        return guarded ? SASS_TEST : SASS_WORK;
+    default:
+        return SASS_WORK;
+    }
+}
