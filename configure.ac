@@ -79,6 +79,11 @@ AC_DEFUN([GPUPROF_VARIABLE], [AC_ARG_VAR([$1], [$2])AM_SUBST_NOTMAKE([$1])])
 GPUPROF_VARIABLE([CUDA_HOME], [where to look first for the CUDA toolkit])
 GPUPROF_FIND_HEADERS([CUDA], [cuda], [cuda.h], [CUDA_VERSION], [12000],
   ["$CUDA_HOME" "$CUDA_PATH" /usr/local/cuda /opt/cuda /usr], [CUDA 12.0 or later])
+# Only the tests' stand-in for CUPTI needs its headers.
+gpuprof_saved_cppflags=$CPPFLAGS CPPFLAGS="$CPPFLAGS $CUDA_CPPFLAGS"
+AC_CHECK_HEADER([cupti_sass_metrics.h], [have_cupti=yes], [have_cupti=no], [#include <cupti.h>])
+CPPFLAGS=$gpuprof_saved_cppflags
+AM_CONDITIONAL([HAVE_CUPTI], [test "$have_cupti" = yes])
 
 GPUPROF_VARIABLE([ROCM_PATH], [where to look first for ROCm])
 GPUPROF_FIND_HEADERS([HSA], [hsa], [hsa/hsa.h, hsa/hsa_ven_amd_loader.h], [HSA_VERSION_1_0], [1],

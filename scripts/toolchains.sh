@@ -71,7 +71,7 @@ provide_cuda() {
         return
     done
     from_conda cuda cuda-version=13.0 cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static \
-        cuda-driver-dev cuda-cccl cuda-nvrtc-dev libcurand-dev || return 0
+        cuda-driver-dev cuda-cccl cuda-nvrtc-dev libnvjitlink-dev cuda-cupti-dev libcurand-dev || return 0
     # clang wants one folder with bin, include, lib64 and nvvm.
     export CUDA_HOME="$tools/cuda/toolkit"
     mkdir -p "$CUDA_HOME"

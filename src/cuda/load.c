@@ -15,7 +15,7 @@
 
 #define PTX_ADVICE                                                                                 \
     LOADS_REBUILD_ADVICE                                                                           \
-        ", or run 'gpuprof-exec --instrument COMMAND' if it has PTX, and with --sass if not"
+    ", or run 'gpuprof-exec --instrument COMMAND' if it has PTX, and with --sass if not"
 #define FILTER_ADVICE                                                                              \
     "was left out by the filters, or has no kernels; to choose all: gpuprof-exec --instrument "    \
     "--libraries '*' COMMAND"
@@ -166,7 +166,7 @@ static void note_loaded(const struct load *load, struct survey *survey, int erro
 /* An image is read only after the driver has accepted it, unless it must be prepared for. */
 static CUresult load(struct load *load)
 {
-    bool early = (config_get()->instrument || sass_is_on()) && load->handle;
+    bool early = (config_get()->instrument || sass_start(load->call.caller)) && load->handle;
     CUresult result = CUDA_SUCCESS;
     struct survey survey = {0};
     struct fault fault = {0};

@@ -2,13 +2,17 @@ EXTRA_DIST += $(INSTRUMENT_TESTS) tests/programs/instrument
 
 INSTRUMENT_TESTS = \
 	tests/instrument/assembles.sh \
+	tests/instrument/compilers.sh \
 	tests/instrument/features.sh \
 	tests/instrument/lines.sh \
 	tests/instrument/llvm-cov.sh \
 	tests/instrument/ncu.sh \
 	tests/instrument/nvrtc.sh \
 	tests/instrument/python.sh \
-	tests/instrument/refusals.sh
+	tests/instrument/refusals.sh \
+	tests/instrument/relocatable.sh \
+	tests/instrument/sass-lines.sh \
+	tests/instrument/sass.sh
 
 TESTS += $(INSTRUMENT_TESTS)
 

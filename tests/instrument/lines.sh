@@ -5,7 +5,7 @@
 need nvcc
 use_device
 
-for program in lines debug older; do
+for program in lines debug older relocatable; do
     step "$program"
     instrumented "$built/$program"
     expect_silence
@@ -66,10 +66,6 @@ expect_runs "$sources/lines.cu"
 
 step "no PTX"
 instrumented "$built/cubin-only"
-expect_message "cubin-only: it has no PTX .*-gencode arch=compute_[0-9]+,code=compute_"
+expect_message "cubin-only: it has no PTX .*--sass.*-gencode arch=compute_[0-9]+,code=compute_"
 expect_files default.run
 expect_line default.run '^skipped .*cubin-only: it has no PTX'
-
-step "relocatable device code"
-instrumented "$built/relocatable"
-expect_message "relocatable: it is relocatable device code"

@@ -30,7 +30,7 @@ instrumented drive init create module_file="$scratch/deep.ptx" launch sync
 expect_message "deep.ptx: .*deeper than the limit of 256; it ran without counters"
 
 step "the driver rejects the result"
-profiled 0 GPUPROF_INSTRUMENT=1 STANDIN_FAIL_CALLS=cuKernelGetAttribute STANDIN_FAIL_AT=1 \
+profiled 0 GPUPROF_INSTRUMENT=1 STANDIN_FAIL_CALLS=cuFuncGetAttribute STANDIN_FAIL_AT=-1 \
     drive init create module_file="$ptx" launch sync
 expect_message "work.ptx: cannot compile it.*; it ran without counters"
 [ ! -e "$profile" ] || fail "a profile was written"

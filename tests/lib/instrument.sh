@@ -27,11 +27,44 @@ build_nvcc() {
     cc -O1 -Wall -Wextra -Werror -isystem "$cuda/include" "$sources/link.c" -L"$cuda/lib64/stubs" -lcuda -o link
 }
 
+build_relocatable() {
+    number=${architectures#sm_}
+    set -- -arch="$architectures" -lineinfo -rdc=true
+    with_nvcc "$@" -c "$sources/units.cu" -o first.o
+    with_nvcc "$@" -c "$sources/units.cu" -DNESTED -o nested.o
+    with_nvcc "$@" -c "$sources/units.cu" -DSECOND -o second.o
+    with_nvcc -gencode "arch=compute_$number,code=sm_$number" -lineinfo -rdc=true -c "$sources/units.cu" -DSECOND -o bare.o
+    with_nvcc "$@" first.o second.o -o whole
+    with_nvcc "$@" first.o bare.o -o partial
+    with_nvcc "$@" nested.o second.o -lcudadevrt -o nested
+    rm ./*.o
+}
+
+build_compilers() {
+    require_cuda
+    [ -e "$cuda/include/nvJitLink.h" ] || skip "the CUDA toolkit has no nvJitLink"
+    set -- -O1 -D_GNU_SOURCE -DARCHITECTURE="\"$architectures\"" -Wall -Wextra -Werror -isystem "$cuda/include" \
+        "$sources/compile.c" -L"$cuda/lib64/stubs" -lcuda -ldl
+    cc "$@" -L"$cuda/lib64" -lnvrtc -lnvJitLink -o linked
+    cc "$@" -DLOOK_UP -o by-handle
+    cc "$@" -DLOOK_UP -DGLOBAL -o by-default
+}
+
+build_straight() {
+    with_nvcc -arch="$architectures" -lineinfo -ptx "$sources/straight.cu" -o straight.ptx
+    make_images straight
+}
+
 # line_count NAME LINE: the sum over every function that has this line of a file of this name.
 line_count() {
     linedump "$profile" | awk -v name="/$1\$" -v line="$2" '
         $1 == "line" && $2 ~ name && $3 <= line && line <= $4 { sum += $5; seen = 1 }
         END { print seen ? sum : "absent" }'
+}
+
+# marked_count SOURCE TEXT: the count of the line that ends with the comment "// TEXT".
+marked_count() {
+    line_count "${1##*/}" "$(grep -n "// $2\$" "$1" | cut -d: -f1)"
 }
 
 # expect_runs SOURCE: each "runs N" in the file is the count of its line.

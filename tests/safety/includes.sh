@@ -21,15 +21,17 @@ ptx/parse base
 ptx/count base devlib ptx/parse
 ptx/lines base covmap profile ptx/parse ptx/count
 ptx base devlib profile image ptx/parse ptx/count ptx/lines
+sass base devlib profile image ptx/lines
 core $formats
 cuda/instrument $formats core cuda ptx ptx/parse
-cuda $formats core cuda/instrument
+cuda/sass $formats core cuda cuda/instrument ptx/parse sass
+cuda $formats core cuda/instrument cuda/sass
 hsa $formats core
 omphost $formats core
 preload base core cuda cuda/instrument hsa omphost
 report $formats report/format report/input report/model
 report/format $formats report report/input report/model
-report/input $formats ptx report report/format report/model
+report/input $formats ptx sass report report/format report/model
 report/model $formats report
 cc/shared base devlib image profile ptx
 cc/source base ptx ptx/parse

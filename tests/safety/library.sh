@@ -6,7 +6,7 @@ require nm readelf
 
 step "exports"
 absent='^$'
-grep -q 'define HAVE_CUDA ' "$build/config.h" || absent="$absent|^cu|^nvrtc"
+grep -q 'define HAVE_CUDA ' "$build/config.h" || absent="$absent|^cu|^nvrtc|^__nvJitLink"
 grep -q 'define HAVE_HSA ' "$build/config.h" || absent="$absent|^hsa|^HSA|^On"
 grep -vE "$absent" "$top/tests/safety/exports" >wanted
 nm -D --defined-only "$shim" | cut -d' ' -f3 | sort >exported

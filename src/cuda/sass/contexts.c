@@ -49,17 +49,23 @@ static struct counted_context *find(CUcontext handle)
     return found;
 }
 
-static struct counted_context *add(CUcontext handle)
+/* A context may be older than our watch. NULL, after a message, without memory. */
+static struct counted_context *find_or_add(CUcontext handle)
 {
     struct counted_context *context;
 
     process_lock(&guard, &contexts, sizeof(contexts));
-    context = find_locked(NULL);
-    if (!context && array_reserve(&contexts, 1) && (context = calloc(1, sizeof(*context))))
-        contexts.items[contexts.count++] = context;
-    if (context)
-        *context = (struct counted_context){.handle = handle};
+    context = find_locked(handle);
+    if (!context) {
+        context = find_locked(NULL);
+        if (!context && array_reserve(&contexts, 1) && (context = calloc(1, sizeof(*context))))
+            contexts.items[contexts.count++] = context;
+        if (context)
+            *context = (struct counted_context){.handle = handle};
+    }
     process_unlock(&guard);
+    if (!context)
+        status_skip(NAME, "out of memory");
     return context;
 }
 
@@ -194,11 +200,16 @@ static void on_launch(const struct cupti_notice *notice)
     if (notice->event == CUPTI_LAUNCH_ENDED) {
         if ((context = *notice->note))
             context->launching--;
-    } else if ((*notice->note = context = find(notice->context))) {
+    } else if ((*notice->note = context = notice->context ? find_or_add(notice->context) : NULL)) {
         begin_launch(context, notice->kernel);
-    } else if (notice->context) {
-        status_skip(NAME, "a context was created before gpuprof could count in it");
     }
+}
+
+static void enable_now(struct counted_context *context)
+{
+    hold(context);
+    switch_counting(context, true);
+    context->held = false;
 }
 
 static void on_graph(void)
@@ -212,11 +223,8 @@ static void on_graph(void)
         process_unlock(&guard);
         if (!context)
             return;
-        if (context->handle && !context->settled) {
-            hold(context);
-            switch_counting(context, true);
-            context->held = false;
-        }
+        if (context->handle && !context->settled)
+            enable_now(context);
     }
 }
 
@@ -233,11 +241,8 @@ static void on_resource(const struct cupti_notice *notice)
 {
     struct counted_context *context = find(notice->context);
 
-    if (notice->event == CUPTI_CONTEXT_CREATED && !context) {
-        if ((context = add(notice->context)))
-            enable(context);
-        else
-            status_skip(NAME, "out of memory");
+    if (notice->event == CUPTI_CONTEXT_CREATED && (context = find_or_add(notice->context))) {
+        enable_now(context);
     } else if (notice->event == CUPTI_CONTEXT_ENDING && context) {
         on_context_end(context);
     } else if (notice->event == CUPTI_MODULE_LOADED) {

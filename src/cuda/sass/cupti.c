@@ -312,7 +312,7 @@ int cupti_take_counts(CUcontext context, struct cupti_counts *counts, struct fau
         struct request_head head;
         CUcontext context;
         size_t count, value_count;
-        struct instruction_data *data;
+        struct instruction_data *data; /* Not part of the size, by the header's own definition. */
     } request = {.context = context};
     struct configured_device device = {0};
     struct metric_value *values;
@@ -330,8 +330,8 @@ int cupti_take_counts(CUcontext context, struct cupti_counts *counts, struct fau
         request.data[i] = (struct instruction_data){{sizeof(*request.data), NULL},
                                                     .values = values + i * request.value_count};
     if (!error)
-        error =
-            ask(cupti.cuptiSassMetricsFlushData, SIZED(request, data), "give its counts", fault);
+        error = ask(cupti.cuptiSassMetricsFlushData, SIZED(request, value_count), "give its counts",
+                    fault);
     for (size_t i = 0; !error && i < request.count; i++)
         error = append_counts(&device, &request.data[i], request.value_count, counts);
     free(request.data);

@@ -14,20 +14,21 @@
 
 static atomic_bool started;
 
-void sass_start(const void *caller)
+bool sass_start(const void *caller)
 {
     static struct process_once tried;
     struct fault fault = {0};
     int error;
 
     if (!config_get()->sass || !process_once_begin(&tried))
-        return;
+        return started;
     elf_prepare();
     error = cupti_start(caller, contexts_listen, &fault);
     started = !error;
     process_once_end(&tried);
     if (error)
         status_skip("machine code", fault_text(&fault, error));
+    return started;
 }
 
 bool sass_is_on(void)

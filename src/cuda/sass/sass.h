@@ -3,8 +3,8 @@
 
 #include "cuda/load_input.h"
 
-/* Call it once the driver has started, and before a context is created. */
-void sass_start(const void *caller);
+/* Call it once the driver has started, and before a context or an image appears. */
+bool sass_start(const void *caller);
 
 /* Whether it was asked for, and has started. */
 bool sass_is_on(void);

@@ -35,11 +35,21 @@ tests_drivers_cuda_lib_libcuda_so_1_SOURCES = \
 	tests/drivers/cuda/openmp.c \
 	tests/drivers/cuda/shared.c \
 	tests/drivers/cuda/stream.c \
+	tests/drivers/cuda/tool.h \
 	tests/drivers/cuda/work.c \
 	tests/drivers/cuda/work.h
 tests_drivers_cuda_lib_libcuda_so_1_CFLAGS = $(standin_cflags)
 tests_drivers_cuda_lib_libcuda_so_1_LDFLAGS = $(standin_ldflags)
 tests_drivers_cuda_lib_libcuda_so_1_LDADD = tests/drivers/cuda/libsim.la src/libcommon.la
+
+if HAVE_CUPTI
+check_PROGRAMS += tests/drivers/cuda/lib/libcupti.so.13
+tests_drivers_cuda_lib_libcupti_so_13_SOURCES = tests/drivers/cuda/cupti.c
+tests_drivers_cuda_lib_libcupti_so_13_CFLAGS = $(standin_cflags)
+tests_drivers_cuda_lib_libcupti_so_13_LDFLAGS = $(standin_ldflags)
+tests_drivers_cuda_lib_libcupti_so_13_LDADD = \
+	tests/drivers/cuda/libsim.la src/libcommon.la tests/drivers/cuda/lib/libcuda.so.1
+endif
 
 STANDIN_RUNTIME = \
 	tests/drivers/cuda/runtime/calls.c \

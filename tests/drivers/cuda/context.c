@@ -1,5 +1,5 @@
 /* Contexts, primary and created. */
-#include "tests/drivers/cuda/driver.h"
+#include "tests/drivers/cuda/tool.h"
 
 static _Thread_local struct {
     CUcontext items[64];
@@ -32,8 +32,19 @@ static CUresult push(CUcontext context)
     return CUDA_SUCCESS;
 }
 
+static void activate(CUcontext context)
+{
+    bool was_active = context->active;
+
+    context->active = true;
+    if (!was_active)
+        tool_notify((struct tool_event){TOOL_CONTEXT_CREATED, .context = context});
+}
+
 static void deactivate(CUcontext context)
 {
+    if (context->active)
+        tool_notify((struct tool_event){TOOL_CONTEXT_ENDING, .context = context});
     work_drain(context);
     handle_free_owned(context);
     context->active = false;
@@ -48,7 +59,7 @@ static CUresult create(CUcontext *created, CUdevice device)
         return status;
     *created = handle_new(HANDLE_CONTEXT, sizeof(**created), NULL, NULL);
     (*created)->device = device;
-    (*created)->active = true;
+    activate(*created);
     return push(*created);
 }
 
@@ -205,7 +216,7 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
     if (!status) {
         *context = primary(device);
         (*context)->retained++;
-        (*context)->active = true;
+        activate(*context);
     }
     return driver_leave(status);
 }

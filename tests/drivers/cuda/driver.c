@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "tests/drivers/cuda/driver.h"
+#include "tests/drivers/cuda/tool.h"
 
 struct settings settings;
 atomic_bool driver_dead;
@@ -16,7 +16,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static _Atomic pid_t started_in;
 static char trace_path[4096], failing_calls[4096];
-static uint64_t calls_until_failure;
+static int64_t calls_until_failure;
 
 static _Thread_local struct {
     const char *name;
@@ -42,7 +42,7 @@ __attribute__((constructor)) static void read_settings(void)
         .delay_ms = number_from("STANDIN_DELAY_MS", 0),
         .hang = number_from("STANDIN_HANG", 0),
     };
-    calls_until_failure = number_from("STANDIN_FAIL_AT", 0);
+    calls_until_failure = (int64_t)number_from("STANDIN_FAIL_AT", 0);
     snprintf(trace_path, sizeof(trace_path), "%s", trace ? trace : "");
     if (calls)
         snprintf(failing_calls, sizeof(failing_calls), " %s ", calls);
@@ -71,7 +71,8 @@ static bool must_fail(const char *name)
     if (!calls_until_failure)
         return false;
     snprintf(word, sizeof(word), " %s ", name);
-    return (!*failing_calls || strstr(failing_calls, word)) && --calls_until_failure == 0;
+    return (!*failing_calls || strstr(failing_calls, word)) &&
+           (calls_until_failure < 0 || --calls_until_failure == 0);
 }
 
 CUresult driver_enter(const char *name, const void *caller, unsigned needs)
@@ -119,6 +120,25 @@ CUresult driver_leave(CUresult status)
     if (*trace_path)
         trace(status);
     return status;
+}
+
+static void (*tool)(struct tool_event);
+
+void standin_attach_tool(void (*listen)(struct tool_event))
+{
+    tool = listen;
+}
+
+void tool_notify(struct tool_event event)
+{
+    __typeof__(call) outer = call;
+
+    if (!tool)
+        return;
+    driver_unlock();
+    tool(event);
+    driver_lock();
+    call = outer;
 }
 
 static void die(void)

@@ -65,7 +65,7 @@ struct CUctx_st {
 
 /* What the driver would run for an image. */
 struct program {
-    struct buffer ptx, ptxas_options, log;
+    struct buffer ptx, ptxas_options, log, cubin;
     bool has_cubin;
     struct set symbols; /* Of the cubin: ptxas drops some of what the PTX declares. */
 };

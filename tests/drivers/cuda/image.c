@@ -7,6 +7,7 @@
 #include "base/compress.h"
 #include "base/limits.h"
 #include "base/memory.h"
+#include "image/elf.h"
 #include "tests/drivers/cuda/driver.h"
 
 #define WRAPPER_MAGIC 0x466243b1
@@ -132,7 +133,7 @@ static CUresult read_cubin(const void *start, struct program *program)
 {
     struct cubin cubin = {.start = start};
     bool has_ptx = program->ptx.size;
-    struct span titles;
+    struct span titles, whole;
 
     if (!span_read(readable(start, 0, sizeof(Elf64_Ehdr)), 0, &cubin.header, sizeof(Elf64_Ehdr)) ||
         cubin.header.e_machine != EM_CUDA)
@@ -154,6 +155,8 @@ static CUresult read_cubin(const void *start, struct program *program)
             buffer_append(&program->ptx, bytes.data[j] ? &bytes.data[j] : (const void *)"\n", 1);
     }
     program->has_cubin = true;
+    if (!elf_measure(start, &whole, &(struct fault){0}))
+        buffer_append_span(&program->cubin, whole);
     return cubin.symbols.size ? read_symbols(&cubin, program) : CUDA_ERROR_INVALID_IMAGE;
 }
 
@@ -234,5 +237,6 @@ void program_free(struct program *program)
     buffer_free(&program->ptx);
     buffer_free(&program->ptxas_options);
     buffer_free(&program->log);
+    buffer_free(&program->cubin);
     set_free(&program->symbols);
 }

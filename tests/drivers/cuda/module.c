@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/file.h"
-#include "tests/drivers/cuda/driver.h"
+#include "tests/drivers/cuda/tool.h"
 
 #define NO_JIT ((struct jit){0})
 
@@ -21,6 +21,7 @@ static void release_module(void *object)
 {
     CUmodule module = object;
 
+    tool_notify((struct tool_event){TOOL_MODULE_UNLOADED, .module = module});
     sim_unload(module->code);
     program_free(&module->program);
 }
@@ -67,11 +68,15 @@ static CUresult load_module(CUmodule *loaded, const void *image, CUlibrary libra
 
     module->library = library;
     status = status ?: compile(library ? &library->program : &module->program, &module->code);
-    if (status)
+    if (status) {
         handle_free(module);
-    else
-        *loaded = module;
-    return status;
+        return status;
+    }
+    *loaded = module;
+    tool_notify((struct tool_event){
+        TOOL_MODULE_LOADED, context_current(), module,
+        .cubin = buffer_span(library ? &library->program.cubin : &module->program.cubin)});
+    return CUDA_SUCCESS;
 }
 
 static CUresult load_library(CUlibrary *loaded, const void *image, struct jit jit)
@@ -362,5 +367,12 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
         status = split_arguments(function->code, extra, split, COUNT_OF(split));
         launch.arguments = split;
     }
-    return driver_leave(status ?: work_launch(stream, function->code, launch));
+    if (status)
+        return driver_leave(status);
+    tool_notify(
+        (struct tool_event){TOOL_LAUNCH_BEGINS, context_current(), .kernel = function->name});
+    status = work_launch(stream, function->code, launch);
+    tool_notify(
+        (struct tool_event){TOOL_LAUNCH_ENDED, context_current(), .kernel = function->name});
+    return driver_leave(status);
 }

@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "tests/drivers/cuda/tool.h"
 #include "tests/drivers/cuda/work.h"
 
 struct CUstream_st {
@@ -120,6 +121,21 @@ CUresult work_synchronize(CUcontext context)
                ?: finish((struct queue){context, QUEUE_ALL, false}, work_next_ticket());
 }
 
+static bool has_code(void *object, const void *code)
+{
+    return ((CUfunction)object)->code == code;
+}
+
+static void submit(struct queue queue, const struct launch *launch)
+{
+    CUfunction function = handle_find(HANDLE_FUNCTION, has_code, launch->kernel);
+
+    if (function)
+        tool_notify((struct tool_event){TOOL_KERNEL_RUNS, queue.context, function->handle.owner,
+                                        .kernel = function->name, .shape = &launch->shape});
+    work_submit(queue, launch);
+}
+
 CUresult work_launch(CUstream stream, const struct sim_function *kernel, struct sim_launch shape)
 {
     struct launch launch = {kernel, shape, {0}};
@@ -134,7 +150,7 @@ CUresult work_launch(CUstream stream, const struct sim_function *kernel, struct 
     }
     status = find_queue(stream, &queue);
     if (!status)
-        work_submit(queue, &launch);
+        submit(queue, &launch);
     buffer_free(&launch.arguments);
     return status;
 }
@@ -270,6 +286,7 @@ static CUresult begin_capture(CUstream stream, CUstreamCaptureMode mode)
     if (stream->graph)
         return CUDA_ERROR_ILLEGAL_STATE;
     stream->graph = handle_new(HANDLE_GRAPH, sizeof(*stream->graph), stream, release_graph);
+    tool_notify((struct tool_event){TOOL_GRAPH_CREATED, .context = context_current()});
     stream->mode = mode;
     stream->capturer = pthread_self();
     stream->invalidated = false;
@@ -344,7 +361,11 @@ CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream)
 
     if (!status && !handle_is(graph, HANDLE_GRAPH))
         status = CUDA_ERROR_INVALID_VALUE;
-    for (size_t i = 0; !status && i < graph->launches.count; i++)
-        work_submit(queue, &graph->launches.items[i]);
+    if (status)
+        return driver_leave(status);
+    tool_notify((struct tool_event){TOOL_LAUNCH_BEGINS, .context = queue.context});
+    for (size_t i = 0; i < graph->launches.count; i++)
+        submit(queue, &graph->launches.items[i]);
+    tool_notify((struct tool_event){TOOL_LAUNCH_ENDED, .context = queue.context});
     return driver_leave(status);
 }

@@ -1,0 +1,27 @@
+#!/bin/sh
+# --sass gives programs without PTX the known count of each line, and Nsight Compute's instructions.
+# shellcheck source=tests/lib/instrument.sh
+. "${0%/*}/../lib/instrument.sh"
+need nvcc relocatable
+use_gpu
+PATH=$PATH:$cuda/bin
+
+for program in cubin-only debug relocatable; do
+    step "$program"
+    undisturbed 0 GPUPROF_SASS=1 "$built/$program"
+    expect_silence
+    expect_runs "$sources/lines.cu"
+done
+
+step "units, and launches from the device"
+undisturbed 0 GPUPROF_SASS=1 "$cache/relocatable/nested"
+expect_runs "$sources/units.cu"
+expect_equal "$(marked_count "$sources/units.cu" 'nested 15')" 15 "the child's line"
+
+step "instructions of threads and of warps"
+require ncu
+undisturbed 0 GPUPROF_SASS=1 "$built/cubin-only"
+run 0 flock "$profiler_lock" ncu --clock-control none --kernel-name first --csv --print-units base \
+    --metrics smsp__sass_thread_inst_executed.sum,smsp__sass_inst_executed.sum "$built/cubin-only"
+theirs=$(grep '"smsp__' "$out" | sed 's/.*,"\([0-9,]*\)"$/\1/' | tr -d , | sort -rn | paste -sd' ')
+expect_equal "$(counts "$profile" gpuprof.kernel:_Z5firstPii | cut -d' ' -f3,4)" "$theirs"

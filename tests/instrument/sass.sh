@@ -1,0 +1,87 @@
+#!/bin/sh
+# --sass through the life of a program. The real CUPTI and the stand-in must give the same counts.
+# shellcheck source=tests/lib/instrument.sh
+. "${0%/*}/../lib/instrument.sh"
+need drive straight
+use_device
+on_gpu || [ -e "$standin/libcupti.so.13" ] || skip "the CUDA toolkit has no cupti.h to build the stand-in with"
+cubin=$cache/straight/straight.cubin
+source=$sources/straight.cu
+
+# expect_work N: the lines and the kernel's threads are those of N launches.
+expect_work() {
+    expect_equal "$(marked_count "$source" 'first call') $(marked_count "$source" inlined)" \
+        "$((40 * $1)) $((80 * $1))" "a call, and the line that is inlined twice"
+    expect_equal "$(counts "$profile" gpuprof.kernel:work | cut -d' ' -f2)" $((40 * $1)) "the threads"
+}
+
+# counted N [NAME=VALUE]... COMMAND...
+counted() {
+    wanted=$1
+    shift
+    echo "$*"
+    rm -f "$profile"
+    undisturbed 0 GPUPROF_SASS=1 "$@"
+    expect_silence
+    expect_work "$wanted"
+}
+
+step "lines, with those of a kernel that never ran at 0"
+counted 1 drive init create module="$cubin" launch sum
+expect_files "$profile" "$mapping"
+expect_equal "$(marked_count "$source" never)" 0 "the line that never ran"
+totals=$(counts "$profile" gpuprof.kernel:work)
+expect_equal "$(echo "$totals" | awk '{ print ($3 >= 160), $3 / $4 }')" "1 20" "instructions, and active lanes"
+
+step "without lines, the kernel's totals are the same, and are reported"
+undisturbed 0 GPUPROF_SASS=1 drive init create module="$cache/straight/straight.bare.cubin" launch sum
+expect_counts "$profile" gpuprof.kernel:work "$totals"
+run 0 gpuprof report .
+expect_line "$out" " 40 .* work\$"
+
+step "unloads, contexts, resets and graphs"
+counted 2 drive init create library="$cubin" launch unload module="$cubin" launch unload
+counted 3 drive route=proc2 init create library="$cubin" launch create launch destroy retain launch
+counted 2 drive init retain module="$cubin" launch reset retain module="$cubin" launch release
+counted 2 drive init create stream module="$cubin" capture=0 launch end_capture replay replay sync
+counted 1 drive init create module="$cubin" launch image=1 module="$cubin" stream capture=0 launch \
+    image=0 unload end_capture
+counted 2 drive init green module="$cubin" launch launch sync destroy_green
+on_gpu || counted 2 STANDIN_DEVICES=2 drive init create library="$cubin" launch create=1 launch
+
+step "regions, snapshots, threads and processes"
+counted 2 drive init create module="$cubin" launch region launch launch dump launch
+counted 200 GPUPROF_INTERVAL=0.01 drive init create module="$cubin" threads=4 [ repeat=50 [ launch sleep=1 ] ] join
+rm "$profile"
+profiled 137 GPUPROF_SASS=1 GPUPROF_INTERVAL=0.05 drive init create module="$cubin" launch sleep=1500 raise=9
+expect_work 1
+run 0 gpuprof-exec --sass drive fork [ init create module="$cubin" launch ] wait \
+    init create module="$cubin" launch launch
+expect_work 3
+
+step "filters"
+counted 2 GPUPROF_KERNELS=work drive init create module="$cubin" launch=other launch launch=other launch launch=other
+expect_equal "$(marked_count "$source" other) $(counts "$profile" gpuprof.kernel:other)" "absent "
+counted 3 GPUPROF_SKIP_KERNELS=other drive init create stream module="$cubin" launch=other capture=0 launch \
+    end_capture replay launch=other replay launch sync
+counted 1 GPUPROF_LIBRARIES=drive drive init create module="$cubin" launch
+rm "$profile"
+undisturbed 0 GPUPROF_SASS=1 GPUPROF_SKIP_LIBRARIES=drive drive init create module="$cubin" launch sum
+expect_message "left out by the filters"
+
+step "whatever keeps CUPTI from counting gets one line, and the program runs on"
+refused() {
+    message=$1
+    shift
+    undisturbed 0 GPUPROF_SASS=1 "$@" drive init create module="$cubin" launch create module="$cubin" launch sum
+    expect_message "$message"
+    expect_equal "$(wc -l <"$err")" 1 "the number of messages"
+}
+refused "cannot open GPUPROF_CUPTI" GPUPROF_CUPTI="$scratch/absent.so"
+refused "libm.so.6 cannot count machine code; install" GPUPROF_CUPTI=libm.so.6
+if ! on_gpu; then
+    refused "NVreg_RestrictProfilingToAdminUsers=0" STANDIN_CUPTI=forbidden
+    refused "another tool is using CUPTI" STANDIN_CUPTI=taken
+fi
+run 2 gpuprof-exec --sass --instrument true
+run 2 gpuprof-exec --sass --rescue true
