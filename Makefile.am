@@ -38,6 +38,7 @@ include src/cc/Makefile.am
 include src/cli/Makefile.am
 include src/report/Makefile.am
 include src/supervise/Makefile.am
+include python/Makefile.am
 include scripts/Makefile.am
 
 include tests/Makefile.am

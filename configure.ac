@@ -102,6 +102,7 @@ GPUPROF_FIND_HEADERS([LLVM], [llvm], [llvm-c/Core.h, llvm/Config/llvm-config.h],
 GPUPROF_VARIABLE([GPUPROF_TEST_CLANG23], [for the tests, the prefix of clang 23])
 GPUPROF_VARIABLE([GPUPROF_TEST_CUDA12], [for the tests, the prefix of CUDA 12's nvcc])
 GPUPROF_VARIABLE([GPUPROF_TEST_OPENMP19], [for the tests, where Debian's libomp-19-dev is unpacked])
+GPUPROF_VARIABLE([GPUPROF_TEST_PYTHON], [for the tests, the prefix of a Python with Triton and pytest])
 GPUPROF_VARIABLE([GPUPROF_TEST_ROCM6], [for the tests, the prefix of ROCm 6])
 
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])

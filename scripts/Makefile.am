@@ -14,7 +14,8 @@ EXTRA_DIST += \
 	scripts/options.awk \
 	scripts/packages \
 	scripts/sanitize \
-	scripts/toolchains.sh
+	scripts/toolchains.sh \
+	scripts/wheel
 
 cmakedir = $(datadir)/cmake/gpuprof
 completiondir = $(datadir)/bash-completion/completions
@@ -34,6 +35,7 @@ relative_path = realpath --canonicalize-missing --no-symlinks --relative-to
 libdir_from_bindir = $$($(relative_path) "$(bindir)" "$(libdir)")
 substitute = $(MKDIR_P) $(@D) && $(SED) -e 's|[@]VERSION@|$(VERSION)|g' \
 	-e "s|[@]LIBDIR_FROM_BINDIR@|$(libdir_from_bindir)|g" \
+	-e "s|[@]PYTHONDIR_FROM_BINDIR@|$$($(relative_path) "$(bindir)" "$(startupdir)")|g" \
 	-e "s|[@]BINDIR_FROM_CMAKEDIR@|$$($(relative_path) "$(cmakedir)" "$(bindir)")|g"
 
 bin/gpuprof-exec: scripts/gpuprof-exec Makefile $(option_sources)
@@ -54,4 +56,6 @@ $(completion_DATA): scripts/completion.bash $(option_sources)
 	$(AM_V_GEN)$(fill_options) $< >$@.tmp && mv $@.tmp $@
 
 uninstall-hook:
-	rmdir "$(DESTDIR)$(cmakedir)" 2>/dev/null || true
+	rm -rf "$(DESTDIR)$(startupdir)/__pycache__" "$(DESTDIR)$(packagedir)/__pycache__"
+	rmdir "$(DESTDIR)$(cmakedir)" "$(DESTDIR)$(packagedir)" "$(DESTDIR)$(startupdir)" \
+		"$(DESTDIR)$(pkgdatadir)" 2>/dev/null || true

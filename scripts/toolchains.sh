@@ -80,6 +80,11 @@ provide_cuda() {
     ln -sfn "$tools/cuda/targets/"*/lib "$CUDA_HOME/lib64"
 }
 
+provide_python() {
+    provide GPUPROF_TEST_PYTHON from_conda python python=3.12 triton=3.6 cuda-version=13.0 coverage pytest \
+        pytest-cov pytest-xdist mypy
+}
+
 # Sets the variables by which configure learns of the tests' toolchains.
 provide_test_toolchains() {
     provide_cuda
@@ -87,6 +92,7 @@ provide_test_toolchains() {
     provide GPUPROF_TEST_ROCM6 from_conda rocm6 hip-runtime-amd=6.3.3 rocr-runtime=6.3.3
     # For its nvcc, and since libomptarget 19 cannot load what CUDA 13 assembles.
     provide GPUPROF_TEST_CUDA12 from_conda cuda12 cuda-version=12.6 cuda-nvcc-impl cuda-cudart-dev
+    provide_python
     # Only LLVM 19's OpenMP comes with a runtime for GPUs, and it cannot be installed beside 22's.
     provide GPUPROF_TEST_OPENMP19 from_debian openmp19 libomp-19-dev libomp5-19
 }

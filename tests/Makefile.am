@@ -19,6 +19,7 @@ include tests/offload/Makefile.am
 include tests/compiler/Makefile.am
 include tests/counts/Makefile.am
 include tests/instrument/Makefile.am
+include tests/python/Makefile.am
 include tests/differential/Makefile.am
 include tests/release/Makefile.am
 include tests/nvcc/Makefile.am

@@ -13,9 +13,9 @@
 #define ZSTD_FUNCTIONS(X) X(ZSTD_decompress) X(ZSTD_findFrameCompressedSize)
 #define LZ4_FUNCTIONS(X) X(LZ4_decompress_safe)
 
-LAZY_LIBRARY(zlib, "libz.so.1", ZLIB_FUNCTIONS);
-LAZY_LIBRARY(zstd, "libzstd.so.1", ZSTD_FUNCTIONS);
-LAZY_LIBRARY(lz4, "liblz4.so.1", LZ4_FUNCTIONS);
+LAZY_LIBRARY(zlib, BUNDLED("libz.so.1"), ZLIB_FUNCTIONS);
+LAZY_LIBRARY(zstd, BUNDLED("libzstd.so.1"), ZSTD_FUNCTIONS);
+LAZY_LIBRARY(lz4, BUNDLED("liblz4.so.1"), LZ4_FUNCTIONS);
 
 static bool unpack_zlib(struct span packed, void *to, size_t size)
 {

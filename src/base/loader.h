@@ -10,6 +10,13 @@
 
 #include "base/fault.h"
 
+/* The wheel brings its own copies of some libraries, under names that no program asks for. */
+#ifdef BUNDLED_PREFIX
+#define BUNDLED(file) BUNDLED_PREFIX file
+#else
+#define BUNDLED(file) file
+#endif
+
 typedef void *(*dlsym_function)(void *handle, const char *name);
 
 /* The dlsym that follows ours: another tool's, or glibc's. Calls no libc string function. */

@@ -61,6 +61,12 @@ static int set_option(int option, struct report_options *options, struct sources
     case OPTION_EARLIER_RUNS:
         options->earlier_runs = true;
         return USAGE_GO_ON;
+    case OPTION_EXACT:
+        options->exact = true;
+        return USAGE_GO_ON;
+    case OPTION_PER_PROGRAM:
+        options->per_program = true;
+        return USAGE_GO_ON;
     case OPTION_FAIL_UNDER:
         return set_percent("--fail-under", &options->fail_under);
     case OPTION_FAIL_UNDER_BRANCHES:

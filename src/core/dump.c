@@ -96,3 +96,14 @@ bool dump_save(void)
     pthread_mutex_unlock(&state->collecting);
     return done;
 }
+
+void dump_pause(int change)
+{
+    struct state *state = state_get();
+
+    if (!begin(state))
+        return;
+    backend_collect_all(state, true);
+    state->pauses += change;
+    pthread_mutex_unlock(&state->collecting);
+}

@@ -65,8 +65,9 @@ static int add_difference(struct state *state, struct instance *instance, struct
         if (same_counts(&part->profile, &earlier.profile))
             continue;
         profile_subtract(&part->profile, &earlier.profile);
-        error = totals_add(&state->totals, instance->triple, buffer_string(&part->file_name),
-                           &part->profile);
+        error = state->pauses ? 0
+                              : totals_add(&state->totals, instance->triple,
+                                           buffer_string(&part->file_name), &part->profile);
         if (error)
             return error;
         profile_restore(&part->profile, &earlier.profile);

@@ -19,6 +19,7 @@ struct state {
     atomic_ullong objects_listed; /* How many the loader had loaded when they were last listed. */
 
     pthread_mutex_t collecting; /* Held through a snapshot, a dump or a reset, before `lock`. */
+    atomic_int pauses;          /* While there are any, what is read is discarded. */
     atomic_bool clearing;       /* A reset is reading. */
 
     pthread_mutex_t lock; /* Guards the rest. Held across file I/O, never a driver or the loader. */

@@ -49,6 +49,8 @@ src_libcudahooks_la_SOURCES = \
 	src/cuda/instrument/origins.h \
 	src/cuda/instrument/ptx_version.c \
 	src/cuda/instrument/ptx_version.h \
+	src/cuda/instrument/saved_source.c \
+	src/cuda/instrument/saved_source.h \
 	src/cuda/instrument/trial.c \
 	src/cuda/instrument/trial.h \
 	src/cuda/instrument/triton.c \

@@ -10,15 +10,13 @@
 #include "core/status.h"
 #include "cuda/collect.h"
 #include "cuda/eager_load.h"
+#include "cuda/instrument/advice.h"
 #include "cuda/instrument/instrument.h"
 #include "cuda/sass/sass.h"
 
 #define PTX_ADVICE                                                                                 \
     LOADS_REBUILD_ADVICE                                                                           \
     ", or run 'gpuprof-exec --instrument COMMAND' if it has PTX, and with --sass if not"
-#define FILTER_ADVICE                                                                              \
-    "was left out by the filters, or has no kernels; to choose all: gpuprof-exec --instrument "    \
-    "--libraries '*' COMMAND"
 
 struct load {
     struct call call;
@@ -157,8 +155,8 @@ static void note_loaded(const struct load *load, struct survey *survey, int erro
     if (!error && (survey_has_counters(survey) || sass_is_on()))
         error = register_module(load, survey, fault);
     else if (error == -ECANCELED || (!error && !config_get()->sass))
-        loads_note_uninstrumented(name,
-                                  error || config_get()->instrument ? FILTER_ADVICE : PTX_ADVICE);
+        loads_note_uninstrumented(
+            name, error || config_get()->instrument ? advice_left_out(&load->input) : PTX_ADVICE);
     if (error && error != -ECANCELED)
         status_skip(name, fault_text(fault, error));
 }

@@ -1,6 +1,8 @@
 #include "cuda/teardown.h"
 
 #include "base/once.h"
+#include "core/config.h"
+#include "core/ending.h"
 #include "core/save.h"
 #include "core/status.h"
 #include "cuda/capture.h"
@@ -8,6 +10,16 @@
 #include "cuda/eager_load.h"
 #include "cuda/idle.h"
 #include "cuda/sass/sass.h"
+
+/*
+ * The LLVM in Triton takes SIGTERM over when it first compiles, which is before any image is
+ * loaded, and passes it on only to a handler that was there before.
+ */
+static void prepare_to_count(struct call call)
+{
+    if (sass_start(call.caller) || config_get()->instrument)
+        ending_prepare();
+}
 
 /*
  * Handlers that the program registers between here and its first load run after the one that we
@@ -19,7 +31,7 @@ CUresult cuda_on_init(struct call call, unsigned flags)
     CUresult result = CUDA_REAL(call, init)(flags);
 
     if (!result)
-        sass_start(call.caller);
+        prepare_to_count(call);
     if (!result && process_once_begin(&watched)) {
         process_once_end(&watched);
         collect_watch_exit();
@@ -86,7 +98,7 @@ static CUresult note_context(CUresult result, const CUcontext *context, CUdevice
 CUresult cuda_on_context_create_v2(struct call call, CUcontext *context, unsigned flags,
                                    CUdevice device)
 {
-    sass_start(call.caller);
+    prepare_to_count(call);
     return note_context(CUDA_REAL(call, context_create_v2)(context, flags, device), context,
                         device);
 }
@@ -94,7 +106,7 @@ CUresult cuda_on_context_create_v2(struct call call, CUcontext *context, unsigne
 CUresult cuda_on_context_create_v3(struct call call, CUcontext *context, void *affinity, int count,
                                    unsigned flags, CUdevice device)
 {
-    sass_start(call.caller);
+    prepare_to_count(call);
     return note_context(CUDA_REAL(call, context_create_v3)(context, affinity, count, flags, device),
                         context, device);
 }
@@ -102,7 +114,7 @@ CUresult cuda_on_context_create_v3(struct call call, CUcontext *context, void *a
 CUresult cuda_on_context_create_v4(struct call call, CUcontext *context, void *parameters,
                                    unsigned flags, CUdevice device)
 {
-    sass_start(call.caller);
+    prepare_to_count(call);
     return note_context(CUDA_REAL(call, context_create_v4)(context, parameters, flags, device),
                         context, device);
 }
@@ -179,7 +191,7 @@ CUresult cuda_on_primary_retain(struct call call, CUcontext *context, CUdevice d
     struct context *primary = registry_pin_primary(device);
     CUresult result;
 
-    sass_start(call.caller);
+    prepare_to_count(call);
     result = CUDA_REAL(call, primary_retain)(context, device);
     if (primary) {
         if (!result)

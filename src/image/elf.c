@@ -15,7 +15,7 @@
     X(elf_getshdrnum)                                                                              \
     X(elf_getshdrstrndx) X(elf_getscn) X(elf_getdata) X(elf_strptr) X(gelf_getshdr) X(gelf_getsym)
 
-LAZY_LIBRARY(libelf, "libelf.so.1", LIBELF_FUNCTIONS);
+LAZY_LIBRARY(libelf, BUNDLED("libelf.so.1"), LIBELF_FUNCTIONS);
 
 void elf_prepare(void)
 {

@@ -4,6 +4,8 @@
 
 __attribute__((visibility("default"))) int gpuprof_library_reset(void);
 __attribute__((visibility("default"))) int gpuprof_library_dump(void);
+/* For the Python package, to leave out autotuning. */
+__attribute__((visibility("default"))) void gpuprof_library_pause(int change);
 
 static int call(bool (*action)(void))
 {
@@ -25,4 +27,14 @@ int gpuprof_library_reset(void)
 int gpuprof_library_dump(void)
 {
     return call(dump_save);
+}
+
+void gpuprof_library_pause(int change)
+{
+    struct hook_frame frame;
+
+    if (hook_enter(&frame)) {
+        dump_pause(change);
+        hook_leave(&frame);
+    }
 }

@@ -12,13 +12,19 @@
 
 /*
  * Each of these, followed by the name of a source function's record, names another with the same
- * hash. The first two also have the same counters, of which those of branches stay 0.
+ * hash. The first three also have the same counters, of which those of branches stay 0 in two.
  */
 /* Warps in place of threads. */
 #define LOAD_TIME_WARPS_PREFIX LOAD_TIME_PREFIX "warps:"
 #define LOAD_TIME_WARP_SIZE 32
 /* For each line, the PTX instructions that threads executed. The count of entries stays 0. */
 #define LOAD_TIME_INSTRUCTIONS_PREFIX LOAD_TIME_PREFIX "instructions:"
+/*
+ * Of Python kernels whose blocks have a fixed size, as Triton's programs do: the counts of threads,
+ * times LOAD_TIME_PROGRAM_SCALE, over that size. Branches have counts here.
+ */
+#define LOAD_TIME_PROGRAMS_PREFIX LOAD_TIME_PREFIX "programs:"
+#define LOAD_TIME_PROGRAM_SCALE 1024
 /* One counter, which stays 0. The record exists if an optimiser may have changed the counts. */
 #define LOAD_TIME_OPTIMISED_PREFIX LOAD_TIME_PREFIX "optimised:"
 

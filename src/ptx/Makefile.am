@@ -45,6 +45,8 @@ src_libcommon_la_SOURCES += \
 	src/ptx/parse/module.c \
 	src/ptx/parse/module.h \
 	src/ptx/parse/union_find.h \
+	src/ptx/python_marks.c \
+	src/ptx/python_marks.h \
 	src/ptx/rewrite.c \
 	src/ptx/rewrite.h \
 	src/ptx/tune.c \

@@ -107,33 +107,42 @@ static void declare_unit(const char *id, struct span unit, struct buffer *declar
     }
 }
 
-static int write_module(struct mark_counter *counter, const char *profile_name, struct buffer *out)
+static int make_unit(struct mark_counter *counter, const char *profile_name, struct buffer *unit,
+                     struct buffer *plan, struct buffer *declarations)
 {
-    struct buffer unit = {0}, plan = {0}, declarations = {0};
-    struct rewrite *rewrite = &counter->rewrite;
     struct profile profile = {0};
     int error = records_from_lines(&counter->lines,
                                    &(struct record_options){.claim_name = refuse_name}, &profile);
 
     if (!error)
-        error = unit_encode(&profile, profile_name, &unit);
+        error = unit_encode(&profile, profile_name, unit);
     if (!error)
-        error = rewrite_finish_plan(rewrite, unit_plain_size(&profile), &plan, &declarations);
+        error =
+            rewrite_finish_plan(&counter->rewrite, unit_plain_size(&profile), plan, declarations);
+    profile_free(&profile);
+    return error;
+}
+
+static int write_module(struct mark_counter *counter, const char *profile_name, struct buffer *out)
+{
+    struct buffer unit = {0}, plan = {0}, declarations = {0};
+    struct rewrite *rewrite = &counter->rewrite;
+    int error = make_unit(counter, profile_name, &unit, &plan, &declarations);
+
     rewrite_declare_plan(rewrite, buffer_span(&plan), &declarations);
     declare_unit(rewrite->emitter.id, buffer_span(&unit), &declarations);
     if (!error)
         error = buffer_status(&declarations);
     if (!error)
         error = rewrite_write(rewrite, buffer_span(&declarations), out);
-    profile_free(&profile);
     buffer_free(&unit);
     buffer_free(&plan);
     buffer_free(&declarations);
     return error;
 }
 
-static int count_module(struct mark_counter *counter, const char *profile_name, struct buffer *out,
-                        struct buffer *unwanted)
+/* -ENOENT if the marks stand for no line. */
+static int count_module(struct mark_counter *counter, struct buffer *unwanted)
 {
     const struct ptx_module *module = &counter->rewrite.module;
     int error;
@@ -142,35 +151,87 @@ static int count_module(struct mark_counter *counter, const char *profile_name, 
         take_marks_out(counter, i, unwanted);
     error = marked_lines_list(&counter->marked);
     if (error || !counter->lines.list.count)
-        return error ? error : rewrite_write(&counter->rewrite, (struct span){0}, out);
+        return error ? error : -ENOENT;
     for (size_t i = 0; !error && i < module->functions.count; i++)
         if (counter->has_marks.items[i] && !is_uncounted(counter, &module->functions.items[i]))
             error = count_function(counter, &module->functions.items[i]);
     marked_lines_add_steps(&counter->marked);
-    return error ? error : write_module(counter, profile_name, out);
+    return error;
+}
+
+static int open_counter(struct mark_counter *counter, struct span text, const struct mark_map *map,
+                        const struct ptx_options *options, struct fault *fault)
+{
+    struct rewrite *rewrite = &counter->rewrite;
+    int error = rewrite_open(rewrite, text, options, fault);
+
+    snprintf(rewrite->emitter.id, sizeof(rewrite->emitter.id), "%016" PRIx64,
+             hash_bytes(mark_map_hash(map), text));
+    if (!error && !(array_reset(&counter->marks, map->owners.count) &&
+                    array_reset(&counter->has_marks, rewrite->module.functions.count)))
+        error = -ENOMEM;
+    counter->marked = (struct marked_lines){map, &counter->lines, .marks = counter->marks.items};
+    return error ? error : lines_open(&counter->lines, &rewrite->module, &rewrite->plan);
+}
+
+static void close_counter(struct mark_counter *counter)
+{
+    marked_lines_free(&counter->marked);
+    lines_close(&counter->lines);
+    rewrite_close(&counter->rewrite);
+    free(counter->marks.items);
+    free(counter->has_marks.items);
 }
 
 int ptx_count_marks(struct span text, const struct marks_request *request, struct buffer *out,
                     struct buffer *unwanted, struct fault *fault)
 {
-    struct mark_counter counter = {.marked = {request->map, &counter.lines}};
-    struct rewrite *rewrite = &counter.rewrite;
-    int error = rewrite_open(rewrite, text, &request->options, fault);
+    struct mark_counter counter = {0};
+    int error = open_counter(&counter, text, request->map, &request->options, fault);
 
-    snprintf(rewrite->emitter.id, sizeof(rewrite->emitter.id), "%016" PRIx64,
-             hash_bytes(mark_map_hash(request->map), text));
-    if (!error && !(array_reset(&counter.marks, request->map->owners.count) &&
-                    array_reset(&counter.has_marks, rewrite->module.functions.count)))
-        error = -ENOMEM;
-    counter.marked.marks = counter.marks.items;
     if (!error)
-        error = lines_open(&counter.lines, &rewrite->module, &rewrite->plan);
+        error = count_module(&counter, unwanted);
     if (!error)
-        error = count_module(&counter, request->profile_name, out, unwanted);
-    marked_lines_free(&counter.marked);
-    lines_close(&counter.lines);
-    rewrite_close(rewrite);
-    free(counter.marks.items);
-    free(counter.has_marks.items);
+        error = write_module(&counter, request->profile_name, out);
+    else if (error == -ENOENT)
+        error = rewrite_write(&counter.rewrite, (struct span){0}, out);
+    close_counter(&counter);
+    return error;
+}
+
+static bool wants_every_kernel(const struct ptx_module *module,
+                               const struct instrument_request *request)
+{
+    for (size_t i = 0; request->wants_kernel && i < module->functions.count; i++)
+        if (module->functions.items[i].is_kernel &&
+            !request->wants_kernel(module->functions.items[i].name, request->records.context))
+            return false;
+    return true;
+}
+
+/* Lines whose marks were left uncounted would pass for lines that never ran: it is all or none. */
+int ptx_instrument_marks(struct span text, const struct mark_map *map,
+                         const struct instrument_request *request, struct instrumented *result,
+                         struct fault *fault)
+{
+    struct buffer unwanted = {0}, declarations = {0};
+    struct mark_counter counter = {0};
+    int error = open_counter(&counter, text, map, &request->options, fault);
+
+    memcpy(result->id, counter.rewrite.emitter.id, sizeof(result->id));
+    if (!error)
+        error = wants_every_kernel(&counter.rewrite.module, request)
+                    ? count_module(&counter, &unwanted)
+                    : -ENOENT;
+    if (!error && unwanted.size)
+        error = fault_set(fault, E2BIG,
+                          "counters would cost it stack or registers that the program may need");
+    if (!error)
+        error = make_unit(&counter, "", &result->unit, &result->plan, &declarations);
+    if (!error)
+        error = rewrite_write(&counter.rewrite, buffer_span(&declarations), &result->text);
+    close_counter(&counter);
+    buffer_free(&unwanted);
+    buffer_free(&declarations);
     return error;
 }

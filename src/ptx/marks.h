@@ -7,8 +7,8 @@
 
 #include "base/buffer.h"
 #include "base/fault.h"
+#include "ptx/instrument.h"
 #include "ptx/lines/mark_map.h"
-#include "ptx/options.h"
 
 /* The opcode, whose operand is the mark's number. ptxas refuses any that were left in. */
 #define PTX_MARK "gpuprof.mark"
@@ -26,3 +26,8 @@ struct marks_request {
  */
 int ptx_count_marks(struct span text, const struct marks_request *request, struct buffer *out,
                     struct buffer *unwanted, struct fault *fault);
+
+/* As ptx_instrument(), for a module that is loaded with its marks. Warps are not counted. */
+int ptx_instrument_marks(struct span text, const struct mark_map *map,
+                         const struct instrument_request *request, struct instrumented *result,
+                         struct fault *fault);

@@ -23,7 +23,7 @@ struct report_options {
     char **paths;                            /* Ends with NULL. */
     const char *changed_since, *relative_to; /* NULL if not given. */
     unsigned sides;
-    bool divergence, earlier_runs;
+    bool divergence, earlier_runs, exact, per_program;
     size_t top;
     double fail_under, fail_under_branches; /* Negative if not given. */
 };

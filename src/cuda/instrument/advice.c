@@ -4,7 +4,9 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "core/config.h"
 #include "image/elf.h"
+#include "profile/filters.h"
 
 enum builder {
     BUILT_BY_OTHERS, /* It was installed, or compiled while the program ran. */
@@ -13,15 +15,13 @@ enum builder {
     BUILT_BY_TORCH,
 };
 
-static bool is_installed(const char *path)
-{
-    static const char *const folders[] = {"/site-packages/", "/dist-packages/", "/usr/lib",
-                                          "/usr/local/cuda", "/usr/local/lib"};
+#define XLA_ADVICE                                                                                 \
+    "was compiled by XLA (JAX), which keeps neither PTX nor source lines; 'gpuprof-exec --sass "   \
+    "COMMAND' ranks its kernels"
 
-    for (size_t i = 0; i < COUNT_OF(folders); i++)
-        if (strstr(path, folders[i]))
-            return true;
-    return false;
+static bool is_of_xla(const struct load_input *loaded)
+{
+    return loaded->owner && strstr(file_base_name(loaded->owner), "xla_cuda");
 }
 
 static enum builder builder_of_file(const struct elf_file *file)
@@ -41,7 +41,8 @@ static enum builder builder_of(const struct load_input *loaded)
     struct elf_file file;
     struct span bytes;
 
-    if (!loaded->is_embedded || is_installed(loaded->owner) || file_map(loaded->owner, &bytes))
+    if (!loaded->is_embedded || filters_call_installed(loaded->owner) ||
+        file_map(loaded->owner, &bytes))
         return builder;
     if (!elf_open(&file, bytes, &(struct fault){0})) {
         builder = builder_of_file(&file);
@@ -75,4 +76,16 @@ int advice_no_ptx(const struct load_input *loaded, unsigned architecture, char v
     return fault_set(fault, ENOENT,
                      "it has no PTX for this device, so it ran without counters; " SASS_ADVICE "%s",
                      flag);
+}
+
+const char *advice_left_out(const struct load_input *loaded)
+{
+    if (config_get()->sass)
+        return "was left out by the filters";
+    if (is_of_xla(loaded))
+        return XLA_ADVICE;
+    return filters_want_library(&(struct filters){0}, loaded->owner)
+               ? "was left out by the filters, or has no kernels"
+               : "was left out by the filters, as vendors' code is; " SASS_ADVICE
+                 ", or if it has PTX, add --libraries '*'";
 }

@@ -11,3 +11,6 @@
  */
 int advice_no_ptx(const struct load_input *loaded, unsigned architecture, char variant,
                   struct fault *fault);
+
+/* What follows the name of an image that the filters left out. */
+const char *advice_left_out(const struct load_input *loaded);

@@ -2,18 +2,13 @@
 
 #include <elf.h>
 #include <errno.h>
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/hash.h"
 #include "base/limits.h"
 #include "base/log.h"
 #include "core/config.h"
 #include "core/inventory.h"
-#include "core/totals.h"
 #include "cuda/driver.h"
 #include "cuda/instrument/advice.h"
 #include "cuda/instrument/filter.h"
@@ -22,8 +17,9 @@
 #include "cuda/instrument/link_context.h"
 #include "cuda/instrument/nvjitlink.h"
 #include "cuda/instrument/ptx_version.h"
+#include "cuda/instrument/saved_source.h"
 #include "profile/inventory.h"
-#include "ptx/instrument.h"
+#include "ptx/python_marks.h"
 
 /* So much PTX takes the driver about a second. */
 #define LARGE_PTX (MIB / 2)
@@ -60,25 +56,9 @@ static bool claim_name(struct span name, uint64_t hash, void *context)
     return origins_claim_name(name, hash);
 }
 
-static int save_as(struct span text, const char *extension, struct buffer *path)
+static int locate(struct buffer *path, void *job)
 {
-    char name[32];
-
-    snprintf(name, sizeof(name), "%016" PRIx64 ".%s", hash_bytes(0, text), extension);
-    buffer_truncate(path, 0);
-    return totals_save_beside(TRIPLE_NVPTX, name, text, path);
-}
-
-/* Text that is in no file is saved beside the profile, for reports to show. */
-static int locate(struct buffer *path, void *context)
-{
-    const struct job *job = context;
-    const char *source;
-
-    if (!path->size)
-        return save_as(span_of_string(buffer_string(&job->input->bytes)), "ptx", path);
-    source = input_find_source(job->input, buffer_string(path));
-    return source ? save_as(span_of_string(source), "cu", path) : 0;
+    return saved_source_locate(((const struct job *)job)->input, path);
 }
 
 /* The PTX must run on every device. */
@@ -104,6 +84,19 @@ static void forget_units(struct job *job)
         instrumented_free(&job->units.items[--job->units.count]);
 }
 
+static int instrument_text(struct job *job, struct span text, struct instrumented *unit)
+{
+    struct buffer folder = {0};
+    int error;
+
+    if (!config_get()->cache_folder || !python_marks_are_in(text))
+        return ptx_instrument(text, &job->request, unit, job->fault);
+    buffer_printf(&folder, "%s/statements", config_get()->cache_folder);
+    error = python_marks_instrument(text, buffer_string(&folder), &job->request, unit, job->fault);
+    buffer_free(&folder);
+    return error;
+}
+
 static int rewrite_input(struct job *job, const struct input *input, struct origin *rewritten)
 {
     struct instrumented unit = {0};
@@ -111,8 +104,7 @@ static int rewrite_input(struct job *job, const struct input *input, struct orig
 
     job->input = input;
     if (input->type == CU_JIT_INPUT_PTX)
-        error = ptx_instrument(span_of_string(buffer_string(&input->bytes)), &job->request, &unit,
-                               job->fault);
+        error = instrument_text(job, span_of_string(buffer_string(&input->bytes)), &unit);
     if (error == -ENOENT) {
         origin_copy_input(rewritten, input);
         instrumented_free(&unit);

@@ -36,11 +36,23 @@ static bool has_location(const struct ptx_module *module, size_t first, size_t c
     return false;
 }
 
+static uint32_t only_block_size(const struct ptx_module *module)
+{
+    uint32_t size = 0, kernels = 0;
+
+    for (size_t i = 0; i < module->functions.count; i++) {
+        kernels += module->functions.items[i].is_kernel;
+        size |= module->functions.items[i].block_size;
+    }
+    return kernels == 1 ? size : 0;
+}
+
 int lines_open(struct lines *lines, const struct ptx_module *module, struct plan *plan)
 {
     lines->plan = plan;
     lines->from_text = !module->files.count || !has_location(module, 0, module->statements.count);
     lines->text_line = 1;
+    lines->block_size = only_block_size(module);
     if (debug_build_open(&lines->debug_build, module))
         return -ENOMEM;
     lines->optimised = !lines->from_text && !lines->debug_build.is_one;

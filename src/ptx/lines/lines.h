@@ -44,6 +44,7 @@ struct lines {
     bool from_text;          /* There is no line information: the PTX stands for the source. */
     bool optimised;          /* The counts may differ from those of the source as written. */
     const struct set *paths; /* If set, files are positions in it, and not numbers of the PTX. */
+    uint32_t block_size;     /* If the module is one kernel, whose blocks have a fixed size. */
     uint32_t text_offset, text_line;
     ARRAY(struct source_function) functions;
     ARRAY(struct line) list;

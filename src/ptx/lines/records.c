@@ -90,31 +90,34 @@ enum measure {
     THREADS,
     WARPS,
     INSTRUCTIONS,
+    PROGRAMS,
 };
 
 /* Appends a record of the current source function, and the steps that set its counters. */
 static int add_record(struct recorder *recorder, const struct source_function *function,
                       const struct line *lines, struct profile_record *record, enum measure measure)
 {
-    static const char *const prefixes[] = {"", LOAD_TIME_WARPS_PREFIX,
-                                           LOAD_TIME_INSTRUCTIONS_PREFIX};
+    static const char *const prefixes[] = {
+        "", LOAD_TIME_WARPS_PREFIX, LOAD_TIME_INSTRUCTIONS_PREFIX, LOAD_TIME_PROGRAMS_PREFIX};
     struct plan *plan = recorder->lines->plan;
     uint32_t first = recorder->profile->counters.count;
+    int32_t factor =
+        measure == PROGRAMS ? LOAD_TIME_PROGRAM_SCALE / recorder->lines->block_size : 1;
 
     if (measure != INSTRUCTIONS)
         plan_add(plan, plan_counter(first),
-                 (struct term){measure == WARPS ? function->warps : function->threads, 1});
+                 (struct term){measure == WARPS ? function->warps : function->threads, factor});
     for (size_t i = 0; i < recorder->map.regions.count; i++) {
         uint32_t counter = first + TERM_INDEX(recorder->map.regions.items[i].terms[0]);
 
         if (!lines[i].column) {
             plan_add(plan, plan_counter(counter),
                      (struct term){measure == INSTRUCTIONS ? lines[i].instructions
-                                                           : lines[i].values[measure],
-                                   1});
-        } else if (measure == THREADS) {
-            plan_add(plan, plan_counter(counter), (struct term){lines[i].values[0], 1});
-            plan_add(plan, plan_counter(counter + 1), (struct term){lines[i].values[1], 1});
+                                                           : lines[i].values[measure == WARPS],
+                                   factor});
+        } else if (measure == THREADS || measure == PROGRAMS) {
+            plan_add(plan, plan_counter(counter), (struct term){lines[i].values[0], factor});
+            plan_add(plan, plan_counter(counter + 1), (struct term){lines[i].values[1], factor});
         }
     }
     return append_record(recorder, prefixes[measure], buffer_span(&recorder->name), record);
@@ -196,6 +199,10 @@ static int add_function(struct recorder *recorder, const struct line *lines, siz
         error = add_record(recorder, function, lines, &record, WARPS);
     if (!error)
         error = add_record(recorder, function, lines, &record, INSTRUCTIONS);
+    if (!error && recorder->lines->block_size &&
+        LOAD_TIME_PROGRAM_SCALE % recorder->lines->block_size == 0 &&
+        span_ends_with(buffer_span(&recorder->path), ".py"))
+        error = add_record(recorder, function, lines, &record, PROGRAMS);
     record.counter_count = 1;
     if (!error && recorder->lines->optimised)
         error = append_record(recorder, LOAD_TIME_OPTIMISED_PREFIX, buffer_span(&recorder->name),

@@ -256,6 +256,16 @@ static int parse_body(struct parser *parser, struct function *function)
                : -ENOMEM;
 }
 
+static uint32_t parse_block_size(struct parser *parser)
+{
+    uint64_t size = 1, factor = 0;
+
+    do {
+        size *= lexer_number(&parser->lexer, &factor) ? factor : 0;
+    } while (lexer_accept(&parser->lexer, ','));
+    return size;
+}
+
 static struct directive parse_directive(struct parser *parser, struct token name)
 {
     uint64_t value = 0;
@@ -288,6 +298,8 @@ static int parse_function(struct parser *parser, struct function function)
             lexer_finish_statement(&parser->lexer);
         else if (span_is(text, ".maxnreg") || span_is(text, ".local_maxnreg"))
             function.most_registers = parse_directive(parser, token);
+        else if (span_is(text, ".reqntid"))
+            function.block_size = parse_block_size(parser);
         else if (span_is(text, ".minnctapersm"))
             function.fewest_blocks = parse_directive(parser, token);
         else if (text.data[0] != '.' && !function.name.size)

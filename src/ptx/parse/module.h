@@ -42,6 +42,7 @@ struct function {
     bool exits, calls;   /* It has an exit that a program may reach; it has a call. */
     uint32_t body;       /* The offset of its opening brace. */
     uint32_t first_statement, statement_count;
+    uint32_t block_size; /* If .reqntid fixes it. */
     /* The directives that bound its registers: .maxnreg or .local_maxnreg, and .minnctapersm. */
     struct directive {
         uint32_t start, end; /* Equal if it is absent. */

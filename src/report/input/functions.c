@@ -137,8 +137,12 @@ static const uint64_t *find_twin(const struct profile *counts, const struct tabl
 
 static void add_counts(struct function *function, enum side side, const struct profile *counts,
                        const struct table *index, const struct profile_record *record,
-                       const char *full_name)
+                       const char *full_name, bool per_program)
 {
+    const uint64_t *programs = per_program
+                                   ? find_twin(counts, index, LOAD_TIME_PROGRAMS_PREFIX, full_name,
+                                               record->hash, record->counter_count)
+                                   : NULL;
     const uint64_t *warps = find_twin(counts, index, LOAD_TIME_WARPS_PREFIX, full_name,
                                       record->hash, record->counter_count);
     const uint64_t *instructions = find_twin(counts, index, LOAD_TIME_INSTRUCTIONS_PREFIX,
@@ -156,7 +160,9 @@ static void add_counts(struct function *function, enum side side, const struct p
         struct counter *counter = &function->counters.items[i];
         uint64_t count = counts->counters.items[record->first_counter + i];
 
-        *(side == SIDE_HOST ? &counter->host : &counter->device) += count;
+        *(side == SIDE_HOST ? &counter->host : &counter->device) +=
+            programs ? align_up(programs[i], LOAD_TIME_PROGRAM_SCALE) / LOAD_TIME_PROGRAM_SCALE
+                     : count;
         counter->instructions += instructions ? instructions[i] : 0;
         if (warps) {
             counter->lanes.threads += count;
@@ -191,7 +197,7 @@ void functions_add_unmapped(struct functions *functions, const struct profile_gr
         fresh.name = keep_name(functions, name);
         function = insert(functions, &fresh, hash_mix(record->name_ref, fresh.flags | side));
         function->profiled = side;
-        add_counts(function, side, &group->counts, &index, record, name);
+        add_counts(function, side, &group->counts, &index, record, name, functions->per_program);
     }
     table_free(&index);
 }
@@ -395,7 +401,7 @@ void functions_add(struct functions *functions, enum side side, const struct pro
                 function->first_group = group;
             if (group && counted && candidate->record)
                 add_counts(function, side, &group->counts, &join.records, candidate->record,
-                           candidate->full_name);
+                           candidate->full_name, functions->per_program);
         }
         function_free(&candidate->function);
     }

@@ -40,6 +40,7 @@ struct function {
 struct functions {
     struct sources *sources;
     struct caveats *caveats;
+    bool per_program; /* Where a function has such counts, they stand for those of threads. */
 
     ARRAY(struct function) list;
     struct set keys, names;

@@ -159,6 +159,8 @@ static bool add_mapped_counts(struct inputs *inputs, const struct report_options
     match_profiles(&inputs->functions, &inputs->profiles, &inputs->inventory, &inputs->binaries,
                    options->sides);
     unmeasured_mark(&inputs->functions, has_only_own_device_code(inputs));
+    for (size_t i = 0; options->exact && i < inputs->functions.list.count; i++)
+        inputs->functions.list.items[i].is_redundant |= inputs->functions.list.items[i].optimised;
     variants_resolve(&inputs->functions);
     mapped_add_functions(model, &inputs->functions);
     if (options->sides & SIDE_DEVICE)
@@ -191,6 +193,7 @@ bool inputs_add_to_model(struct inputs *inputs, const struct report_options *opt
 
     inputs->binaries.caveats = inputs->functions.caveats = &inputs->profiles.caveats;
     inputs->functions.sources = model->sources;
+    inputs->functions.per_program = options->per_program;
     done = read_profiles(inputs) && read_binaries(inputs) &&
            add_mapped_counts(inputs, options, model) &&
            add_listed_counts(inputs, options->sides, model);

@@ -82,6 +82,35 @@ void review_sources(const struct model *model, struct caveats *caveats)
     buffer_free(&changed.names);
 }
 
+/* Python kernels are compiled as they are called, so no binary lists those that never were. */
+static void review_python(const struct model *model, struct caveats *caveats)
+{
+    struct finding compiled_only = {0};
+    bool has_whole_files = false;
+
+    for (size_t i = 0; i < model->files.count; i++) {
+        const struct model_file *file = &model->files.items[i];
+        bool uncertain = false;
+
+        if (!span_ends_with(span_of_string(file->path), ".py") || !file->lines.count)
+            continue;
+        for (size_t j = 0; j < file->lines.count; j++)
+            uncertain |= file->lines.items[j].uncertain;
+        note(&compiled_only, file, uncertain);
+        has_whole_files |= !uncertain;
+    }
+    if (compiled_only.files)
+        caveats_add(caveats, CAVEAT_APPROXIMATE,
+                    "the percentages of %s are of only the lines that were compiled to "
+                    "instructions; gpuprof-exec --coverage counts every statement",
+                    names_of(&compiled_only));
+    if (has_whole_files)
+        caveats_add(caveats, CAVEAT_APPROXIMATE,
+                    "no total includes Python files none of whose kernels was compiled; "
+                    "coverage.py's report has them");
+    buffer_free(&compiled_only.names);
+}
+
 void review_lines(const struct model *model, struct caveats *caveats)
 {
     struct finding uncertain = {0}, unmeasured = {0}, no_data = {0};
@@ -119,6 +148,7 @@ void review_lines(const struct model *model, struct caveats *caveats)
                     "there is no data for %s: the lines of function bodies in C, C++, CUDA and HIP "
                     "are estimated from the text, and count as never run",
                     names_of(&no_data));
+    review_python(model, caveats);
     buffer_free(&uncertain.names);
     buffer_free(&unmeasured.names);
     buffer_free(&no_data.names);
