@@ -62,6 +62,13 @@ def key_by_source(module: ModuleType) -> None:
     owner.__init__, owner.cache_key = create_and_place, property(key_with_source)
 
 
+def _keep_warps_together(function: ast.FunctionDef) -> None:
+    """Splitting a loop among warps is only a hint, and drops the marks in it."""
+    for loop in _statements(function):
+        if isinstance(loop, ast.For) and isinstance(loop.iter, ast.Call):
+            loop.iter.keywords = [each for each in loop.iter.keywords if each.arg != "warp_specialize"]
+
+
 def _attach_marks(function: Any, parsed: ast.FunctionDef) -> None:
     if id(function) not in _places:
         return
@@ -70,6 +77,7 @@ def _attach_marks(function: Any, parsed: ast.FunctionDef) -> None:
     if list(map(type, ours)) != list(map(type, theirs)):
         warn(f"{definition.name} is not as {source.file} has it, so it shows as never run")
         return
+    _keep_warps_together(parsed)
     for original, statement in zip(ours, theirs):
         if original in source.statements.marks:
             setattr(statement, _MARK, source.assembly(source.statements.marks[original]))

@@ -275,11 +275,16 @@ int cupti_enable(CUcontext context, struct fault *fault)
         CUcontext context;
         uint8_t patch_at_launch;
     } request = {.context = context, .patch_at_launch = 1};
-    int error = find_device(context, &(struct configured_device){0}, fault);
+    int error = cuda_check(cuda.cuCtxPushCurrent_v2(context), "enter its context", fault);
 
-    return error ? error
-                 : ask(cupti.cuptiSassMetricsEnable, SIZED(request, patch_at_launch),
-                       "begin to count", fault);
+    if (error)
+        return error;
+    error = find_device(context, &(struct configured_device){0}, fault);
+    if (!error)
+        error = ask(cupti.cuptiSassMetricsEnable, SIZED(request, patch_at_launch), "begin to count",
+                    fault);
+    cuda.cuCtxPopCurrent_v2(&context);
+    return error;
 }
 
 int cupti_disable(CUcontext context, struct fault *fault)

@@ -132,6 +132,66 @@ static int find_copy(struct debug_locs *locs, struct inlined_copy wanted, uint32
                : -ENOMEM;
 }
 
+/* The file whose path ends with this name, or 0. */
+static uint32_t find_file(const struct debug_locs *locs, struct span name)
+{
+    const struct ptx_module *module = locs->module;
+
+    for (size_t i = 0; i < module->files.count; i++) {
+        struct span path = module->files.items[i].quoted_path;
+
+        if (path.size >= name.size + 2 && strchr("/\"", path.data[path.size - name.size - 2]) &&
+            span_equal(span_of(path.data + path.size - name.size - 1, name.size), name))
+            return module->files.items[i].number;
+    }
+    return 0;
+}
+
+/* Of "FILE:LINE:COLUMN ...", where the column may be missing. */
+static struct debug_loc read_call(const struct debug_locs *locs, struct span text)
+{
+    const uint8_t *colon = memchr(text.data, ':', text.size);
+    struct debug_loc call = {0};
+    uint32_t *number = &call.line;
+
+    if (!colon)
+        return call;
+    call.file = find_file(locs, span_of(text.data, colon - text.data));
+    for (size_t at = colon - text.data + 1; at < text.size && text.data[at] != ' '; at++) {
+        if (text.data[at] == ':')
+            number = &call.column;
+        else
+            *number = *number * 10 + (text.data[at] - '0');
+    }
+    return call;
+}
+
+/*
+ * Triton writes no "inlined_at", and no names. The calls are in a comment after the directive,
+ * innermost first: "// k.py:5:18 @[ k.py:9:4 @[ k.py:20:8 ] ]".
+ */
+static int follow_comment(struct debug_locs *locs, const struct statement *location, uint32_t *copy)
+{
+    static const char name[] = "(inlined functions)";
+    struct span rest = span_skip(locs->module->text, location->start);
+    const uint8_t *end = memchr(rest.data, '\n', rest.size);
+
+    for (size_t size = end ? (size_t)(end - rest.data) : rest.size, at = size; at-- > 0;) {
+        struct span tail = span_of(rest.data + at, size - at);
+        struct debug_loc call;
+
+        if (!span_starts_with(tail, "@[ "))
+            continue;
+        call = read_call(locs, span_skip(tail, 3));
+        call.copy = *copy;
+        if (!call.file)
+            call.line = 0;
+        if (find_copy(locs, (struct inlined_copy){span_of_string(name), call}, copy))
+            return -ENOMEM;
+    }
+    return 0;
+}
+
 /* "inlined_at" names only the position of the call; its copy is that of the last .loc there. */
 int debug_locs_follow(struct debug_locs *locs, const struct statement *location,
                       struct debug_loc *loc)
@@ -153,6 +213,8 @@ int debug_locs_follow(struct debug_locs *locs, const struct statement *location,
         inlined.call.copy = latest ? latest->copy : 0;
         if (find_copy(locs, inlined, &loc->copy))
             return -ENOMEM;
+    } else if (follow_comment(locs, location, &loc->copy)) {
+        return -ENOMEM;
     }
 
     latest = find_latest(locs, *loc);

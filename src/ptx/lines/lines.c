@@ -42,6 +42,8 @@ static uint32_t only_block_size(const struct ptx_module *module)
 
     for (size_t i = 0; i < module->functions.count; i++) {
         kernels += module->functions.items[i].is_kernel;
+        if (module->functions.items[i].sets_registers) /* Its warps have different jobs. */
+            return 0;
         size |= module->functions.items[i].block_size;
     }
     return kernels == 1 ? size : 0;

@@ -5,6 +5,19 @@ import triton.language as tl
 
 
 @triton.jit
+def wave(v):
+    return tl.sin(v)  # runs 256
+
+
+@triton.jit
+def two_waves(values):
+    at = values + tl.arange(0, 128)
+    v = wave(tl.load(at))  # runs 128
+    v = wave(v)  # runs 128
+    tl.store(at, v)
+
+
+@triton.jit
 def double_some(values, limit, BLOCK: tl.constexpr):
     at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
     value = tl.load(values + at)  # runs 1024
@@ -23,6 +36,7 @@ def product(a, b, c, depth, SIDE: tl.constexpr):
     tl.store(c + side[:, None] * SIDE + side[None, :], total)  # runs 128
 
 
+two_waves[(1,)](torch.ones(128, device="cuda"))
 values = torch.ones(1024, device="cuda")
 double_some[(8,)](values, 3, BLOCK=128, num_warps=4)
 a = (torch.arange(64 * 256, device="cuda") % 7).reshape(64, 256).half()
