@@ -88,7 +88,7 @@ def _define_mark() -> None:
 
         return (types.none(assembly), emit) if isinstance(assembly, types.StringLiteral) else None
 
-    setattr(builtins, _MARK, intrinsic(prefer_literal=True)(mark))
+    setattr(builtins, _MARK, intrinsic(mark))
 
 
 def _keep_cubins_out_of_the_cache(library: Any) -> None:
@@ -102,10 +102,10 @@ def mark_statements(dispatcher: ModuleType) -> None:
     identify = bytecode.FunctionIdentity.from_function.__func__
 
     def identify_twin(cls: type, function: Any) -> Any:
-        _define_mark()
         try:
+            _define_mark()
             function = _twin_of(bytecode.get_function_object(function))
-        except (OSError, SyntaxError) as error:
+        except (AttributeError, ImportError, OSError, SyntaxError, TypeError) as error:
             warn(f"the statements of {function.__name__} cannot be counted: {error}")
         return identify(cls, function)
 

@@ -20,6 +20,7 @@ def start() -> None:
     if os.environ.get("GPUPROF_COVERAGE") == "1" and os.environ.get("GPUPROF_MODE_CACHE"):
         _hook("triton.runtime.jit", "_triton", "key_by_source")
         _hook("triton.compiler.code_generator", "_triton", "mark_statements")
+        _hook("triton.compiler.compiler", "_triton", "retry_without_marks")
         _hook("numba.cuda.dispatcher", "_numba", "mark_statements")
     if os.environ.get("GPUPROF_SKIP_AUTOTUNING") == "1":
         _hook("triton.runtime.autotuner", "_autotuning", "skip_triton")

@@ -81,6 +81,7 @@ refused "cannot open GPUPROF_CUPTI" GPUPROF_CUPTI="$scratch/absent.so"
 refused "libm.so.6 cannot count machine code; install" GPUPROF_CUPTI=libm.so.6
 if ! on_gpu; then
     refused "NVreg_RestrictProfilingToAdminUsers=0" STANDIN_CUPTI=forbidden
+    refused "skipped work: CUPTI gave no counts" STANDIN_CUPTI=work
     refused "another tool is using CUPTI" STANDIN_CUPTI=taken
 fi
 run 2 gpuprof-exec --sass --instrument true

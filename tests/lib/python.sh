@@ -39,6 +39,16 @@ new_environment() {
     export PIP_NO_INDEX=1
 }
 
+install_wheel() {
+    run 0 pip install "$cache"/wheel/gpuprof-*.whl
+}
+
+# counted OPTION... COMMAND...
+counted() {
+    run 0 gpuprof-exec --coverage -o prof "$@"
+    expect_no_line "$err" '^gpuprof:'
+}
+
 # expect_stated_counts SOURCE [OPTION]...: gpuprof report gives each "runs N" of the file, from prof/.
 expect_stated_counts() {
     stated_source=$1

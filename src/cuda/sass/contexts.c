@@ -23,6 +23,7 @@ struct counted_context {
     atomic_bool enabled;    /* Kernels are counted now. */
     atomic_bool settled;    /* That is not to change again. */
     atomic_bool has_counts; /* Something was launched since they were last taken. */
+    struct set launched;    /* Those kernels, but for graphs'. Under the lock. */
 };
 
 static struct process_lock guard;
@@ -93,12 +94,25 @@ static void enable(struct counted_context *context)
     report(error, &fault);
 }
 
+static struct set take_launched(struct counted_context *context)
+{
+    struct set launched;
+
+    process_lock(&guard, &contexts, sizeof(contexts));
+    launched = context->launched;
+    context->launched = (struct set){0};
+    process_unlock(&guard);
+    return launched;
+}
+
 static void take_counts(struct counted_context *context)
 {
+    struct set launched = take_launched(context);
     struct fault fault = {0};
 
     if (atomic_exchange(&context->has_counts, false))
-        report(counts_take(context->handle, &fault), &fault);
+        report(counts_take(context->handle, &launched, &fault), &fault);
+    set_free(&launched);
 }
 
 static bool wait_for_launches(const struct counted_context *context, uint64_t deadline)
@@ -193,13 +207,25 @@ static void begin_launch(struct counted_context *context, const char *kernel)
         context->has_counts = true;
 }
 
+/* A launch into a capture may never run. */
+static void end_launch(struct counted_context *context, const struct cupti_notice *notice)
+{
+    if (context->enabled && notice->kernel && !notice->failed && !capture_is_open(NULL) &&
+        choice_wants_kernel(span_of_string(notice->kernel))) {
+        process_lock(&guard, &contexts, sizeof(contexts));
+        set_add(&context->launched, span_of_string(notice->kernel));
+        process_unlock(&guard);
+    }
+    context->launching--;
+}
+
 static void on_launch(const struct cupti_notice *notice)
 {
     struct counted_context *context;
 
     if (notice->event == CUPTI_LAUNCH_ENDED) {
         if ((context = *notice->note))
-            context->launching--;
+            end_launch(context, notice);
     } else if ((*notice->note = context = notice->context ? find_or_add(notice->context) : NULL)) {
         begin_launch(context, notice->kernel);
     }
@@ -234,6 +260,7 @@ static void on_context_end(struct counted_context *context)
         status_skip(NAME, "its context ended while it could not be read");
     process_lock(&guard, &contexts, sizeof(contexts));
     context->handle = NULL;
+    set_free(&context->launched);
     process_unlock(&guard);
 }
 

@@ -31,7 +31,7 @@ struct cubin {
 
 static struct process_lock guard;
 static struct {
-    struct set checksums, symbols;
+    struct set checksums, symbols, counted_otherwise;
     ARRAY(struct cubin) cubins;       /* For each checksum. */
     ARRAY(struct host_unit *) totals; /* For each symbol; NULL if it is not wanted. */
     ARRAY(struct host_unit *) changed;
@@ -199,8 +199,10 @@ static void add_count(const struct cupti_count *count)
     struct host_unit *totals;
     size_t word;
 
-    if (cubin->has_own_counters)
+    if (cubin->has_own_counters) {
+        all.lost |= set_add(&all.counted_otherwise, span_of_string(count->symbol)) < 0;
         return;
+    }
     if (cubin->lines &&
         sass_map_find(&cubin->lines->map, count->symbol, count->offset, count->metric, &word))
         add_to(cubin->lines, word, count->value);
@@ -215,7 +217,7 @@ static void add_count(const struct cupti_count *count)
 }
 
 /* The lock is not held while CUPTI is asked, since its callbacks take it too. */
-int counts_take(CUcontext context, struct fault *fault)
+int counts_take(CUcontext context, const struct set *launched, struct fault *fault)
 {
     struct cupti_counts counts = {0};
     int error = cupti_take_counts(context, &counts, fault);
@@ -224,6 +226,10 @@ int counts_take(CUcontext context, struct fault *fault)
     for (size_t i = 0; i < counts.count; i++)
         add_count(&counts.items[i]);
     update_totals();
+    for (size_t i = 0; !error && i < launched->members.count; i++)
+        if (set_find(&all.symbols, launched->members.items[i]) < 0 &&
+            set_find(&all.counted_otherwise, launched->members.items[i]) < 0)
+            status_skip(set_string(launched, i), "CUPTI gave no counts for this kernel");
     if (!error && all.lost)
         error = -ENOMEM;
     process_unlock(&guard);

@@ -9,5 +9,8 @@
 /* Needed before its counts come. A cubin may be added any number of times. */
 void counts_add_cubin(struct span cubin);
 
-/* Takes the context's counts from CUPTI, and adds them to the totals. The context is idle. */
-int counts_take(CUcontext context, struct fault *fault);
+/*
+ * Takes the context's counts from CUPTI, and adds them to the totals. The context is idle. Any of
+ * the `launched` kernels that has never had a count is reported.
+ */
+int counts_take(CUcontext context, const struct set *launched, struct fault *fault);

@@ -62,7 +62,8 @@ struct resource_data {
 struct call_data {
     uint32_t has_returned;
     const char *function;
-    const void *arguments, *result;
+    const void *arguments;
+    const CUresult *result;
     const char *symbol;
     CUcontext context;
     uint32_t context_number;
@@ -85,6 +86,7 @@ typedef void (*callback_function)(void *user, uint32_t domain, uint32_t id, cons
 
 extern int cuptiSubscribe(void **subscriber, callback_function callback, void *user);
 extern int cuptiEnableCallback(uint32_t enable, void *subscriber, uint32_t domain, uint32_t id);
+extern int cuptiEnableDomain(uint32_t enable, void *subscriber, uint32_t domain);
 extern int cuptiGetResultString(int result, const char **text);
 extern int cuptiGetDeviceId(CUcontext context, uint32_t *device);
 extern int cuptiProfilerInitialize(void *request), cuptiDeviceGetChipName(void *request),
@@ -95,7 +97,8 @@ extern int cuptiProfilerInitialize(void *request), cuptiDeviceGetChipName(void *
 
 /* clang-format off */
 #define CUPTI_FUNCTIONS(X) \
-    X(cuptiSubscribe) X(cuptiEnableCallback) X(cuptiGetResultString) X(cuptiGetDeviceId) \
+    X(cuptiSubscribe) X(cuptiEnableDomain) \
+    X(cuptiEnableCallback) X(cuptiGetResultString) X(cuptiGetDeviceId) \
     X(cuptiProfilerInitialize) X(cuptiDeviceGetChipName) X(cuptiGetCubinCrc) \
     X(cuptiSassMetricsGetProperties) X(cuptiSassMetricsSetConfig) X(cuptiSassMetricsEnable) \
     X(cuptiSassMetricsDisable) X(cuptiSassMetricsGetDataProperties) X(cuptiSassMetricsFlushData)
@@ -166,6 +169,7 @@ static void on_launch(uint32_t id, const struct call_data *data)
 
     listener(&(struct cupti_notice){data->has_returned ? CUPTI_LAUNCH_ENDED : CUPTI_LAUNCH_BEGINS,
                                     data->context, .kernel = is_graph ? NULL : data->symbol,
+                                    .failed = data->has_returned && *data->result,
                                     .note = data->note});
 }
 
@@ -187,8 +191,9 @@ static int subscribe(struct fault *fault)
         result = cupti.cuptiEnableCallback(1, subscriber, DOMAIN_DRIVER, kernel_launches[i]);
     for (size_t i = 0; !result && i < COUNT_OF(graph_launches); i++)
         result = cupti.cuptiEnableCallback(1, subscriber, DOMAIN_DRIVER, graph_launches[i]);
-    for (size_t i = 0; !result && i < COUNT_OF(resource_events); i++)
-        result = cupti.cuptiEnableCallback(1, subscriber, DOMAIN_RESOURCE, resource_events[i].id);
+    /* With less than the whole domain, CUPTI counts only the first kernel of each module. */
+    if (!result)
+        result = cupti.cuptiEnableDomain(1, subscriber, DOMAIN_RESOURCE);
     return check(result, "watch the program", fault);
 }
 

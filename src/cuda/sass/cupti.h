@@ -24,6 +24,7 @@ struct cupti_notice {
     CUcontext context;
     struct span cubin;  /* Of a module. */
     const char *kernel; /* Of a launch; NULL for a graph. */
+    bool failed;        /* Of a launch that has ended. */
     void **note;        /* Of a launch: kept from its beginning to its end. */
 };
 

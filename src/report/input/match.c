@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/oom.h"
+#include "profile/load_time.h"
 #include "profile/mapping.h"
 #include "report/input/never_loaded.h"
 
@@ -94,6 +95,14 @@ static bool is_relevant(const struct matching *matching, size_t binary)
            matching->evidence.items[binary] == EVIDENCE_RAN;
 }
 
+static bool has_only_totals(const struct profile_group *group)
+{
+    for (size_t i = 0; i < group->counts.records.count; i++)
+        if (group->counts.records.items[i].hash != LOAD_TIME_HASH_MARK)
+            return false;
+    return group->counts.records.count;
+}
+
 static void add_device(struct matching *matching, const struct profile_group *group)
 {
     struct profile mapping = {0};
@@ -120,7 +129,11 @@ static void add_device(struct matching *matching, const struct profile_group *gr
                 oom_unless(!profile_add(&mapping, &binary->device));
             }
         }
-        if (!mapping.covfun.members.count)
+        if (!mapping.covfun.members.count && has_only_totals(group))
+            caveats_add(matching->functions->caveats, CAVEAT_WARNING,
+                        "the code that %s counts has no source lines; nvcc's -lineinfo adds them",
+                        group->path);
+        else if (!mapping.covfun.members.count)
             caveats_warn(matching->functions->caveats,
                          "%s has no coverage mapping beside it, so no lines are shown for it; name "
                          "the program, or build it with -fcoverage-mapping",

@@ -94,7 +94,7 @@ static void note_run(struct tool_event event)
 
     while (modules.items[at].module != event.module)
         at--;
-    if (*enabled_flag(event.context) && modules.items[at].cubin.size)
+    if (*enabled_flag(event.context) && !told_to(event.kernel) && modules.items[at].cubin.size)
         sim_must(array_push(&runs,
                             (struct run){event.context, event.module, set_string(&names, name),
                                          hash_bytes(0, modules.items[at].cubin),
@@ -123,10 +123,10 @@ static void tell_subscriber(struct tool_event event)
         call_back(CUPTI_CB_DOMAIN_DRIVER_API,
                   event.kernel ? CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel
                                : CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch,
-                  &(CUpti_CallbackData){event.kind == TOOL_LAUNCH_BEGINS ? CUPTI_API_ENTER
-                                                                         : CUPTI_API_EXIT,
-                                        .symbolName = event.kernel, .context = event.context,
-                                        .correlationData = &correlation});
+                  &(CUpti_CallbackData){
+                      event.kind == TOOL_LAUNCH_BEGINS ? CUPTI_API_ENTER : CUPTI_API_EXIT,
+                      .functionReturnValue = &(CUresult){0}, .symbolName = event.kernel,
+                      .context = event.context, .correlationData = &correlation});
     else if (event.kind != TOOL_KERNEL_RUNS &&
              (event.kind != TOOL_MODULE_LOADED || event.cubin.size))
         call_back(CUPTI_CB_DOMAIN_RESOURCE, resource_ids[event.kind],
@@ -167,6 +167,14 @@ CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscrib
 
     (void)subscriber;
     sim_must(enable && set_add(&wanted, span_of(key, sizeof(key))) >= 0);
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiEnableDomain(uint32_t enable, CUpti_SubscriberHandle subscriber,
+                              CUpti_CallbackDomain domain)
+{
+    for (CUpti_CallbackId id = 0; id < CUPTI_CBID_RESOURCE_SIZE; id++)
+        cuptiEnableCallback(enable, subscriber, domain, id);
     return CUPTI_SUCCESS;
 }
 
