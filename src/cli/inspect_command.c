@@ -16,6 +16,7 @@
 #include "report/format/caveats.h"
 #include "report/function_name.h"
 #include "report/terminal.h"
+#include "sass/line_table.h"
 
 struct inspection {
     bool summary, mangled;
@@ -151,11 +152,32 @@ static int add_part(const struct profile *part, void *whole)
     return profile_add(whole, part);
 }
 
+static bool cubin_has_lines(struct span bytes)
+{
+    struct line_table table = {0};
+    struct elf_file file = {0};
+    struct fault ignored;
+    bool found = !elf_open(&file, bytes, &ignored) && !line_table_read(&table, &file, &ignored) &&
+                 table.rows.count;
+
+    line_table_free(&table);
+    elf_close(&file);
+    return found;
+}
+
 /* Relocatable code is bitcode until it is linked. */
 static const char *absence(const struct image *image)
 {
-    return image->format == IMAGE_OTHER ? "its counters, if any, show once it is linked"
-                                        : "no counters";
+    if (image->format == IMAGE_OTHER)
+        return "its counters, if any, show once it is linked";
+    if (!image->triple || strcmp(image->triple, TRIPLE_NVPTX) != 0)
+        return "no counters";
+    if (image->format == IMAGE_PTX)
+        return span_contains(image->bytes, ".file")
+                   ? "no counters; --instrument counts its source lines"
+                   : "no counters; --instrument counts its lines of PTX";
+    return cubin_has_lines(image->bytes) ? "no counters; --sass counts its source lines"
+                                         : "no counters; --sass counts each kernel's instructions";
 }
 
 static void print_flaw(const struct image *image)
@@ -211,8 +233,9 @@ static int inspect_binary(struct inspection *inspection, struct span bytes, stru
     if (!error && !inspection->images)
         puts("  no device code");
     else if (!error && !inspection->instrumented && !inspection->damaged)
-        puts("  For counts, build with gpuprof-cc and a profile flag, or run NVIDIA code that has\n"
-             "  PTX with gpuprof-exec --instrument.");
+        puts("  For counts, build with gpuprof-cc and a profile flag. On NVIDIA, gpuprof-exec "
+             "--instrument\n"
+             "  needs no rebuild if there is PTX, and the much slower --sass never does.");
     return error;
 }
 

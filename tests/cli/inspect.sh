@@ -2,7 +2,7 @@
 # gpuprof inspect, on each kind of file.
 # shellcheck source=tests/cli/common.sh
 . "${0%/*}/common.sh"
-need plain sides-coverage sides-pgo
+need plain straight sides-coverage sides-pgo
 
 step "a program, a library, an archive, PTX, a cubin and fat binaries"
 cuda_cc 22 -fprofile-instr-generate -fcoverage-mapping --offload-arch=sm_75 -fPIC -c "$sources/weights.cu" -o a.o
@@ -32,9 +32,13 @@ expect_no_line "$out" every_tenth
 
 step "code without counters, and no device code"
 run 0 gpuprof inspect "$cache/plain/app" /bin/sh
-expect_line "$out" 'PTX, [0-9]+ bytes: no counters'
+expect_line "$out" 'PTX, [0-9]+ bytes: no counters; --instrument counts its lines of PTX$'
+expect_line "$out" "ELF, [0-9]+ bytes: no counters; --sass counts each kernel's instructions\$"
 expect_line "$out" 'gpuprof-exec --instrument'
 expect_line "$out" '^  no device code$'
+run 0 gpuprof inspect "$cache/straight/straight.ptx" "$cache/straight/straight.cubin"
+expect_line "$out" 'PTX, .*--instrument counts its source lines$'
+expect_line "$out" 'ELF, .*--sass counts its source lines$'
 
 step "profiles"
 forge_device coverage a.profraw -u -v 11 -c 50

@@ -2,6 +2,7 @@
 #include "image/fatbin.h"
 #include "image/cubin.h"
 #include "image/walk.h"
+#include "sass/map.h"
 #include "tests/fuzz/fuzz.h"
 
 static int check_name(const struct cubin_function *function, void *size)
@@ -16,10 +17,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct span bytes = span_of(data, size);
     struct fatbin_entry entry;
     struct fault fault = {0};
+    struct sass_map map = {0};
     struct fatbin fatbin;
 
     image_walk(bytes, fuzz_image, NULL, &fault);
     cubin_each_function(bytes, check_name, &size, &fault);
+    if (!sass_map_lines(&map, bytes, &(struct sass_request){0}, &fault))
+        for (size_t i = 0; i < map.words.count; i++)
+            fuzz_assert(map.words.items[i].first + map.words.items[i].count <= map.word_count);
+    sass_map_free(&map);
     if (!fatbin_matches(bytes) || fatbin_open(&bytes, &fatbin, &fault))
         return 0;
     if (fatbin_best(fatbin, IMAGE_ELF, 90, &entry, &fault) > 0)

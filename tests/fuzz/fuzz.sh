@@ -14,6 +14,9 @@ compile() {
     printf '%s\0' "$top"/src/base/*.c "$top"/src/covmap/*.c "$top"/src/profile/*.c "$top"/src/image/*.c \
         "$top"/src/ptx/*.c "$top"/src/ptx/*/*.c "$top"/src/core/read*.c "$top"/src/core/device.c \
         "$top"/src/cc/clang/kernel_names.c | xargs -0 -n 8 -P 2 $compiler -c
+    for source in "$top"/src/sass/*.c; do
+        $compiler -c "$source" -o "sass-${source##*/}.o"
+    done
     ar rc parsers.a ./*.o
     for target; do
         $compiler "$top/tests/fuzz/$target.c" parsers.a -o "$target"
@@ -21,7 +24,7 @@ compile() {
 }
 
 seed_fatbin() {
-    cp "$images"/work.*fatbin "$images"/work.bare.cubin "$images"/work.ptx .
+    cp "$images"/work.*fatbin "$images"/work.bare.cubin "$images"/work.ptx "$cache/straight/straight.cubin" .
 }
 
 seed_bundle() {
@@ -112,7 +115,7 @@ seed_record() {
     printf 'skipped a\\012b: why\nmore-unsaved 3\nmore-earlier 5\nmore-messages\n' >>default.run
 }
 
-need drive images-22-frontend
+need drive images-22-frontend straight
 use_standin
 [ $# -gt 0 ] || set -- $targets
 step "compiling"

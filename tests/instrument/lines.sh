@@ -2,7 +2,7 @@
 # Programs from nvcc get the known count of each line and branch.
 # shellcheck source=tests/lib/instrument.sh
 . "${0%/*}/../lib/instrument.sh"
-need nvcc
+need nvcc drive straight
 use_device
 
 for program in lines debug older relocatable; do
@@ -69,3 +69,20 @@ instrumented "$built/cubin-only"
 expect_message "cubin-only: it has no PTX .*--sass.*-gencode arch=compute_[0-9]+,code=compute_"
 expect_files default.run
 expect_line default.run '^skipped .*cubin-only: it has no PTX'
+
+step "PTX of a newer version than the driver's"
+instrumented drive init create module="$cache/straight/newer.fatbin" launch sum
+expect_silence
+expect_equal "$(marked_count "$sources/straight.cu" inlined)" 80 "the inlined line"
+instrumented drive init create try module="$cache/straight/newer.ptx"
+if on_gpu; then
+    instrumented drive init create module="$cache/straight/unknown.fatbin" launch sum
+    expect_message "its PTX has version 9.9, and this driver knows none after .*update the driver"
+fi
+
+step "advice for vendors' code and for JAX"
+for case in 'libcudnn.so:--sass' 'xla_cuda_plugin.so:XLA .JAX.*--sass'; do
+    cp "$built/lines" "${case%%:*}"
+    instrumented "$PWD/${case%%:*}"
+    expect_message "${case#*:}"
+done

@@ -50,11 +50,6 @@ build_compilers() {
     cc "$@" -DLOOK_UP -DGLOBAL -o by-default
 }
 
-build_straight() {
-    with_nvcc -arch="$architectures" -lineinfo -ptx "$sources/straight.cu" -o straight.ptx
-    make_images straight
-}
-
 # line_count NAME LINE: the sum over every function that has this line of a file of this name.
 line_count() {
     linedump "$profile" | awk -v name="/$1\$" -v line="$2" '

@@ -136,3 +136,16 @@ build_counts() {
     subject_counts oracle.profraw >counts
     rm oracle
 }
+
+# Kernels without branches; also beside PTX of a version that no driver knows.
+build_straight() {
+    require_cuda
+    "$cuda/bin/nvcc" -arch="$architectures" -lineinfo -ptx "$top/tests/programs/instrument/straight.cu" -o straight.ptx
+    make_images straight
+    sed 's/^\.version .*/.version 9.9/' straight.ptx >newer.ptx
+    sed 's/^\tret;/\tnot.yet.invented;&/' newer.ptx >unknown.ptx
+    for name in newer unknown; do
+        "$cuda/bin/fatbinary" -64 --create=$name.fatbin "--image3=kind=ptx,sm=${architectures#sm_},file=$name.ptx" \
+            "--image3=kind=elf,sm=${architectures#sm_},file=straight.cubin"
+    done
+}

@@ -40,7 +40,7 @@ cc/clang/link $formats ptx cc/clang cc/shared
 cc/clang $formats ptx ptx/parse cc/clang/link cc/shared
 cc base cc/clang cc/clang/link cc/nvcc cc/shared
 supervise $formats
-cli $formats report report/format report/input supervise
+cli $formats sass report report/format report/input supervise
 END
 awk 'NR == FNR { for (i = 1; i <= NF; i++) may[$1, $i]; next }
     { line = $0; sub("/[^/]*$", "", $1); sub("/[^/]*$", "", $2) }

@@ -282,6 +282,24 @@ START_TEST(inlined_code_maps_to_its_own_file_and_to_its_call)
 }
 END_TEST
 
+START_TEST(calls_that_only_a_comment_names_get_their_lines)
+{
+    struct profile profile = {0};
+    struct buffer regions = {0};
+
+    ck_assert_int_eq(instrument(HEADER
+                                ".entry k() { .loc 2 3 1 // h.py:3:1 @[ k.py:8 @[ k.py:20:4 ] ]\n"
+                                "op; }\n.file 1 \"/k.py\"\n.file 2 \"/h.py\"\n"),
+                     0);
+    ck_assert_int_eq(unit_decode(buffer_span(&result.unit), &profile, &(struct span){0}, &fault),
+                     0);
+    mapped_each(&profile, note_region, &regions);
+    ck_assert_str_eq(buffer_string(&regions), "/k.py:20 /k.py:8 /h.py:3 ");
+    profile_free(&profile);
+    buffer_free(&regions);
+}
+END_TEST
+
 START_TEST(each_unit_of_a_linked_module_is_tuned_once)
 {
     const char *text =
@@ -316,5 +334,6 @@ void unit_add_tests(TCase *tests)
     tcase_add_test(tests, a_full_constant_bank_is_left_to_the_program);
     tcase_add_test(tests, register_limits_never_loosen_a_bound);
     tcase_add_test(tests, inlined_code_maps_to_its_own_file_and_to_its_call);
+    tcase_add_test(tests, calls_that_only_a_comment_names_get_their_lines);
     tcase_add_test(tests, each_unit_of_a_linked_module_is_tuned_once);
 }

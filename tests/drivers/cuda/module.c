@@ -48,6 +48,8 @@ static CUresult compile(const struct program *program, struct sim_module **code)
 
     if (!text.size && !program->has_cubin)
         return CUDA_ERROR_NO_BINARY_FOR_GPU;
+    if (!program->has_cubin && span_contains(text, ".version 9.9"))
+        return CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
     *code = sim_load(&text, 1, &fault);
     if (!*code && getenv("STANDIN_VERBOSE"))
         fprintf(stderr, "stand-in: %s\n", fault.text);
