@@ -13,7 +13,7 @@ check_LTLIBRARIES =
 check_LIBRARIES =
 noinst_LTLIBRARIES =
 TESTS =
-EXTRA_DIST = README.md docs .clang-format .clang-tidy
+EXTRA_DIST = README.md docs .clang-format .clang-tidy ruff.toml
 CLEANFILES =
 AM_TESTS_ENVIRONMENT =
 

@@ -11,9 +11,15 @@ from ._imports import warn
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="gpuprof-coverage", description=(__doc__ or "").partition(": ")[2])
-    parser.add_argument("profiles", nargs="+", help="the folder that gpuprof-exec --coverage wrote to")
-    parser.add_argument("--data-file", help="coverage.py's data, if it is not where its settings say")
+    parser = argparse.ArgumentParser(
+        prog="gpuprof-coverage", description=(__doc__ or "").partition(": ")[2]
+    )
+    parser.add_argument(
+        "profiles", nargs="+", help="the folder that gpuprof-exec --coverage wrote to"
+    )
+    parser.add_argument(
+        "--data-file", help="coverage.py's data, if it is not where its settings say"
+    )
     parser.add_argument("--rcfile", default=True, help="coverage.py's settings")
     options = parser.parse_args()
     try:
@@ -28,7 +34,9 @@ def main() -> None:
         data = coverage.CoverageData(str(measurement.get_option("run:data_file")))
         data.read()
         if not data.measured_files():
-            sys.exit(f"gpuprof: {data.base_filename()} has no data; 'coverage run' or 'coverage combine' makes it")
+            sys.exit(
+                f"gpuprof: {data.base_filename()} has no data; 'coverage run' or 'coverage combine' makes it"
+            )
         counts = read_counts(options.profiles)
         if counts.failure:
             sys.exit(counts.failure)

@@ -28,7 +28,10 @@ class Counts:
 
 def _find_program() -> str:
     # The first is where this package lies in a tree that make built or installed.
-    folders = [*(str(top / "bin") for top in Path(__file__).parents[4:5]), sysconfig.get_path("scripts")]
+    folders = [
+        *(str(top / "bin") for top in Path(__file__).parents[4:5]),
+        sysconfig.get_path("scripts"),
+    ]
     return shutil.which("gpuprof", path=os.pathsep.join(folders + os.get_exec_path())) or "gpuprof"
 
 
@@ -51,10 +54,22 @@ def _parse(tracefile: str) -> Counts:
 
 def read_counts(profiles: list[str]) -> Counts:
     """Only exact counts: a line that an optimiser moved must not pass for tested."""
-    command = [_find_program(), "report", "--device", "--exact", "--system-headers", "--format=lcov", "--"]
+    command = [
+        _find_program(),
+        "report",
+        "--device",
+        "--exact",
+        "--system-headers",
+        "--format=lcov",
+        "--",
+    ]
     try:
         done = subprocess.run(
-            command + profiles, capture_output=True, text=True, errors="surrogateescape", check=False
+            command + profiles,
+            capture_output=True,
+            text=True,
+            errors="surrogateescape",
+            check=False,
         )
     except OSError as error:
         return Counts(failure=f"cannot run gpuprof: {error}")

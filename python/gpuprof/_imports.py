@@ -25,7 +25,9 @@ class _Watcher:
         self.searching = True
         try:
             finders = (finder for finder in sys.meta_path if hasattr(finder, "find_spec"))
-            spec = next(filter(None, (each.find_spec(name, path, target) for each in finders)), None)
+            spec = next(
+                filter(None, (each.find_spec(name, path, target) for each in finders)), None
+            )
         finally:
             self.searching = False
         if spec and spec.loader:

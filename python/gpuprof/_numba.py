@@ -32,7 +32,11 @@ def _compile(tree: ast.Module, file: str) -> list[CodeType]:
 def _marked_tree(source: Source) -> ast.Module:
     tree = ast.parse(source.text, source.file)
     pairs = zip(ast.walk(source.tree), ast.walk(tree))
-    marks = {copy: source.statements.marks[node] for node, copy in pairs if node in source.statements.marks}
+    marks = {
+        copy: source.statements.marks[node]
+        for node, copy in pairs
+        if node in source.statements.marks
+    }
     for node in [each for each in ast.walk(tree) if isinstance(each, ast.stmt)]:
         for body in bodies(node):
             for position, statement in reversed(list(enumerate(body))):
@@ -47,7 +51,10 @@ def _marked_tree(source: Source) -> ast.Module:
 @functools.cache
 def _twins(source: Source) -> dict[CodeType, CodeType]:
     """Code that the file's text does not compile to has no twin: the file has changed."""
-    marked = {(code.co_name, code.co_firstlineno): code for code in _compile(_marked_tree(source), source.file)}
+    marked = {
+        (code.co_name, code.co_firstlineno): code
+        for code in _compile(_marked_tree(source), source.file)
+    }
     return {
         code: marked[code.co_name, code.co_firstlineno]
         for code in _compile(source.tree, source.file)
@@ -59,7 +66,10 @@ def _twin_of(function: Any) -> Any:
     if not isinstance(function, FunctionType) or function.__name__ == "<lambda>":
         return function
     code = function.__code__
-    if (function.__module__ or "").split(".")[0] in ("numba", "numba_cuda") or _MARK in code.co_names:
+    if (function.__module__ or "").split(".")[0] in (
+        "numba",
+        "numba_cuda",
+    ) or _MARK in code.co_names:
         return function
     source = source_of(code.co_filename, calls_may_leave=True)
     if not source:
@@ -68,7 +78,11 @@ def _twin_of(function: Any) -> Any:
         warn(f"{function.__name__} is not as {source.file} has it, so it shows as never run")
         return function
     twin = FunctionType(
-        _twins(source)[code], function.__globals__, function.__name__, function.__defaults__, function.__closure__
+        _twins(source)[code],
+        function.__globals__,
+        function.__name__,
+        function.__defaults__,
+        function.__closure__,
     )
     twin.__kwdefaults__ = function.__kwdefaults__
     twin.__qualname__, twin.__module__ = function.__qualname__, function.__module__

@@ -77,7 +77,9 @@ def _keep_warps_together(function: ast.FunctionDef) -> None:
     """Splitting a loop among warps is only a hint, and drops the marks in it."""
     for loop in _statements(function):
         if isinstance(loop, ast.For) and isinstance(loop.iter, ast.Call):
-            loop.iter.keywords = [each for each in loop.iter.keywords if each.arg != "warp_specialize"]
+            loop.iter.keywords = [
+                each for each in loop.iter.keywords if each.arg != "warp_specialize"
+            ]
 
 
 def _attach_marks(function: Any, parsed: ast.FunctionDef) -> None:
@@ -103,7 +105,9 @@ def _emit_mark(builder: Any, assembly: str) -> None:
 def _emit_mark_in_branch(builder: Any, assembly: str) -> None:
     """Blackwell's pipeliner predicates all that is in a loop, and aborts on a bare mark."""
     one = builder.create_inline_asm("mov.b32 $0, 1;", "=r", [], [builder.get_int32_ty()], True, 1)
-    branch = builder.create_if_op([], builder.create_icmpEQ(one.get_result(0), builder.get_int32(1)), False)
+    branch = builder.create_if_op(
+        [], builder.create_icmpEQ(one.get_result(0), builder.get_int32(1)), False
+    )
     after, location = builder.get_insertion_point(), builder.get_loc()
     builder.set_insertion_point_to_start(branch.get_then_block())
     _emit_mark(builder, assembly)
@@ -126,7 +130,11 @@ def mark_statements(module: ModuleType) -> None:
 
     def note_and_call(self: Any, node: ast.AST, function: Any, *rest: Any) -> Any:
         """The function that one of these applies can have no branch."""
-        is_region = getattr(function, "__name__", "") in ("reduce", "associative_scan", "map_elementwise")
+        is_region = getattr(function, "__name__", "") in (
+            "reduce",
+            "associative_scan",
+            "map_elementwise",
+        )
         _compile.regions += is_region
         try:
             return call(self, node, function, *rest)

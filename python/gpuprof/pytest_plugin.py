@@ -29,13 +29,17 @@ class _Plugin:
         dump()
         counts = read_counts([self.folder])
         self.messages += counts.caveats + counts.failure.splitlines()
-        self.added = add_counts(measurement.get_data(), counts, bool(measurement.get_option("run:branch")))
+        self.added = add_counts(
+            measurement.get_data(), counts, bool(measurement.get_option("run:branch"))
+        )
 
     # The innermost wrapper, so that it ends before pytest-cov's.
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, None, None]:
         yield
-        measurement = sys.modules["coverage"].Coverage.current() if "coverage" in sys.modules else None
+        measurement = (
+            sys.modules["coverage"].Coverage.current() if "coverage" in sys.modules else None
+        )
         self.measured = measurement is not None
         if not self.measured or session.config.pluginmanager.has_plugin("dsession"):
             return

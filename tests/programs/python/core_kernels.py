@@ -25,5 +25,7 @@ options = ProgramOptions(relocatable_device_code=True, **shared)
 units = [Program(text, "c++", options).compile(sys.argv[1]) for text in (HELPER, KERNEL)]
 linked = Linker(*units, options=LinkerOptions(**shared)).link("cubin")
 memory = device.allocate(1024, stream=stream)
-launch(stream, LaunchConfig(grid=2, block=128), linked.get_kernel("add_doubles"), memory, np.int32(200))
+launch(
+    stream, LaunchConfig(grid=2, block=128), linked.get_kernel("add_doubles"), memory, np.int32(200)
+)
 stream.sync()

@@ -46,5 +46,7 @@ CUDABackend.make_llir = lower_or_refuse
 for kernel in product, reduction_in_loop:
     aligned = {(position,): [["tt.divisibility", 16]] for position in range(2)}
     source = ASTSource(kernel, {"a": "*fp16", "out": "*fp32", "depth": "i32"}, attrs=aligned)
-    ptx = triton.compile(source, GPUTarget("cuda", int(sys.argv[1]), 32), {"num_stages": 2}).asm["ptx"]
+    ptx = triton.compile(source, GPUTarget("cuda", int(sys.argv[1]), 32), {"num_stages": 2}).asm[
+        "ptx"
+    ]
     print(len(set(re.findall(r"gpuprof.python .*", ptx))))
