@@ -103,6 +103,8 @@ def _define_mark() -> None:
         return (types.none(assembly), emit) if isinstance(assembly, types.StringLiteral) else None
 
     setattr(builtins, _MARK, intrinsic(mark))
+    # The compile that is under way has already listed the functions that it knows.
+    importlib.import_module("numba.cuda.descriptor").cuda_target.typing_context.refresh()
 
 
 def _keep_cubins_out_of_the_cache(library: Any) -> None:

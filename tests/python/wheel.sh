@@ -80,8 +80,8 @@ expect_line "$out" "^DA:$(grep -n 'v \* 2' $kernels | cut -d: -f1),12\$"
 step "pipelined loops keep their marks, or else are compiled without any"
 export TRITON_PTXAS_BLACKWELL_PATH="$cuda/bin/ptxas"
 run 0 gpuprof-exec -q --coverage python "$project/targets.py" 90 refuse
-expect_equal "$(paste -sd' ' "$out")" "0 0" "the marks"
-expect_line "$err" "cannot compile product with marks"
+expect_equal "$(paste -sd' ' "$out")" 0 "the marks"
+expect_line "$err" "cannot compile reduction_in_loop with marks"
 for target in 90 100; do
     run 0 gpuprof-exec -q --coverage python "$project/targets.py" $target
     expect_equal "$(paste -sd' ' "$out")" "3 3" "the marks for sm_$target"

@@ -142,7 +142,7 @@ static void update_totals(void)
 void counts_add_cubin(struct span bytes)
 {
     struct fault fault = {0};
-    uint32_t checksum;
+    uint32_t checksum = 0;
     struct span key = span_of(&checksum, sizeof(checksum));
     int error = cupti_checksum(bytes, &checksum, &fault);
 

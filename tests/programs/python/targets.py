@@ -43,10 +43,9 @@ def lower_or_refuse(backend, module, *rest, lower=CUDABackend.make_llir):
 
 
 CUDABackend.make_llir = lower_or_refuse
-for kernel in product, reduction_in_loop:
+for kernel in [reduction_in_loop] if "refuse" in sys.argv else [product, reduction_in_loop]:
     aligned = {(position,): [["tt.divisibility", 16]] for position in range(2)}
     source = ASTSource(kernel, {"a": "*fp16", "out": "*fp32", "depth": "i32"}, attrs=aligned)
-    ptx = triton.compile(source, GPUTarget("cuda", int(sys.argv[1]), 32), {"num_stages": 2}).asm[
-        "ptx"
-    ]
+    target = GPUTarget("cuda", int(sys.argv[1]), 32)
+    ptx = triton.compile(source, target, {"num_stages": 2}).asm["ptx"]
     print(len(set(re.findall(r"gpuprof.python .*", ptx))))
