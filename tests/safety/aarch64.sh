@@ -21,7 +21,8 @@ grep -v HAVE_HSA "$build/config.h" >config.h
     (cd base && $cross -fvisibility=hidden -c "$top"/src/base/*.c "$top"/src/covmap/*.c \
         "$top"/src/profile/*.c "$top"/src/image/*.c)
     $cross -fvisibility=hidden -shared base/*.o "$top"/src/ptx/*.c "$top"/src/ptx/*/*.c "$top"/src/core/*.c \
-        "$top"/src/cuda/*.c "$top"/src/cuda/*/*.c "$top"/src/preload/*.[cS] -Wl,-z,defs -o libgpuprof.so
+        "$top"/src/cuda/*.c "$top"/src/cuda/*/*.c "$top"/src/preload/*.[cS] "$top"/src/sass/*.c \
+        -Wl,-z,defs,--version-script="$top/src/preload/versions.map" -o libgpuprof.so
     $cross -fvisibility=hidden -shared -Wl,-Bsymbolic,-soname,libcuda.so.1 base/*.o "$top"/tests/drivers/cuda/*.c \
         "$top"/tests/drivers/cuda/sim/*.c -lm -o libcuda.so.1
     $cross "$programs"/drive/*.c ./libcuda.so.1 -o drive
