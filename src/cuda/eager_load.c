@@ -1,8 +1,6 @@
 #include "cuda/eager_load.h"
 
 #include <errno.h>
-
-#include <errno.h>
 #include <unistd.h>
 
 #include "base/clock.h"

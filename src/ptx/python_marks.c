@@ -114,7 +114,7 @@ static int find_range(struct reader *reader, struct span name, struct mark_range
     struct buffer path = {0}, contents = {0};
     long known = set_find(&reader->names, name);
 
-    if (known >= 0) {
+    if ((size_t)known < reader->ranges.count) {
         *range = reader->ranges.items[known];
         return 0;
     }

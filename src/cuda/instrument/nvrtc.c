@@ -207,7 +207,8 @@ static int compile_and_remember(const struct compile *compile, struct origin *or
 static int on_CompileProgram(const struct compiler *nvrtc, const void *caller, void *program,
                              int count, const char *const *options)
 {
-    struct compile compile = {nvrtc, program, count, options};
+    static const char *const none[] = {""};
+    struct compile compile = {nvrtc, program, count, options ? options : none};
     struct origin *origin = origins_is_pending(program) ? origins_pending(program) : NULL;
     struct hook_frame frame;
     int result;

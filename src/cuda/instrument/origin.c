@@ -17,8 +17,10 @@ static void input_free(struct input *input)
 struct input *origin_add_input(struct origin *origin, int type, struct span bytes,
                                struct span ptxas_options, const struct jit_options *options)
 {
-    struct input input = {.type = type, .options = options ? *options : (struct jit_options){0}};
+    struct input input = {.type = type};
 
+    if (options)
+        input.options = *options;
     buffer_append_span(&input.bytes, bytes);
     buffer_append_span(&input.ptxas_options, ptxas_options);
     if (!input.bytes.failed && !input.ptxas_options.failed && array_push(&origin->inputs, input))

@@ -169,7 +169,7 @@ static struct host_unit *find_totals(const struct cubin *cubin, const char *symb
     struct sass_map map = {0};
     bool is_kernel;
 
-    if (at >= 0)
+    if ((size_t)at < all.totals.count)
         return all.totals.items[at];
     if (!array_reserve(&all.totals, 1) || set_add(&all.symbols, name) < 0) {
         all.lost = true;
@@ -195,7 +195,8 @@ static void add_to(struct host_unit *unit, size_t word, uint64_t value)
 static void add_count(const struct cupti_count *count)
 {
     long at = set_find(&all.checksums, span_of(&count->checksum, sizeof(count->checksum)));
-    const struct cubin *cubin = at < 0 ? &(struct cubin){0} : &all.cubins.items[at];
+    const struct cubin *cubin =
+        (size_t)at < all.cubins.count ? &all.cubins.items[at] : &(struct cubin){0};
     struct host_unit *totals;
     size_t word;
 

@@ -174,7 +174,7 @@ static int follow_comment(struct debug_locs *locs, const struct statement *locat
 {
     static const char name[] = "(inlined functions)";
     struct span rest = span_skip(locs->module->text, location->start);
-    const uint8_t *end = memchr(rest.data, '\n', rest.size);
+    const uint8_t *end = rest.size ? memchr(rest.data, '\n', rest.size) : NULL;
 
     for (size_t size = end ? (size_t)(end - rest.data) : rest.size, at = size; at-- > 0;) {
         struct span tail = span_of(rest.data + at, size - at);

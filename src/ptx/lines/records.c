@@ -102,7 +102,7 @@ static int add_record(struct recorder *recorder, const struct source_function *f
     struct plan *plan = recorder->lines->plan;
     uint32_t first = recorder->profile->counters.count;
     int32_t factor =
-        measure == PROGRAMS ? LOAD_TIME_PROGRAM_SCALE / recorder->lines->block_size : 1;
+        measure == PROGRAMS ? LOAD_TIME_PROGRAM_SCALE / (int32_t)recorder->lines->block_size : 1;
 
     if (measure != INSTRUCTIONS)
         plan_add(plan, plan_counter(first),
@@ -219,7 +219,7 @@ int records_from_lines(struct lines *lines, const struct record_options *options
     int error = 0;
 
     profile->version = RAW_VERSION;
-    if (list)
+    if (lines->list.count)
         qsort(list, lines->list.count, sizeof(*list), in_source_order);
     for (size_t first = 0, end; !error && first < lines->list.count; first = end) {
         for (end = first; end < lines->list.count && list[end].function == list[first].function;)
