@@ -77,7 +77,7 @@ static uint64_t take_signed(struct reader *reader, struct span *rest)
 /* Empty if it has no end. */
 static struct span take_string(struct span *rest)
 {
-    const uint8_t *end = rest->size ? memchr(rest->data, 0, rest->size) : NULL;
+    const uint8_t *end = rest->data ? memchr(rest->data, 0, rest->size) : NULL;
     struct span text = span_of(rest->data, end ? (size_t)(end - rest->data) : 0);
 
     *rest = span_skip(*rest, text.size + 1);
@@ -191,7 +191,7 @@ static void add_row(struct reader *reader)
 /* Code that the linker dropped has no relocation, and stays in section 0. */
 static void set_address(struct reader *reader, struct span operand)
 {
-    struct relocation wanted = {.offset = operand.data - reader->whole.data};
+    struct relocation wanted = {.offset = (uintptr_t)operand.data - (uintptr_t)reader->whole.data};
     const struct relocation *found =
         reader->relocations.count
             ? bsearch(&wanted, reader->relocations.items, reader->relocations.count, sizeof(wanted),

@@ -85,15 +85,17 @@ static void fetch(const struct compile *compile, enum function result, struct bu
         buffer_free(bytes);
 }
 
-/* The value of "-NAME=V", "--NAME=V", "-NAME V" or two words, at *at. NULL for another option. */
-static const char *value_of(const char *name, int count, const char *const *options, int *at)
+/* Takes "-NAME=V", "--NAME=V", "-NAME V" or two words, at *at. False for another option. */
+static bool take_value(const char *name, int count, const char *const *options, int *at,
+                       const char **value)
 {
     const char *option = options[*at] + strspn(options[*at], " -");
     size_t size = strlen(name);
 
     if (strncmp(option, name, size) != 0 || !strchr("= ", option[size]))
-        return NULL;
-    return option[size] ? option + size + 1 : *at + 1 < count ? options[++*at] : "";
+        return false;
+    *value = option[size] ? option + size + 1 : *at + 1 < count ? options[++*at] : "";
+    return true;
 }
 
 static bool is_debug_option(const char *option)
@@ -110,12 +112,12 @@ static void append_ptxas_options(int count, const char *const *options, struct b
     for (int i = 0; i < count; i++) {
         debug |= is_debug_option(options[i]);
         optimise |= strstr(options[i], "-dopt") != NULL;
-        if ((value = value_of("maxrregcount", count, options, &i))) {
+        if (take_value("maxrregcount", count, options, &i, &value)) {
             buffer_printf(out, "-maxrregcount=%s ", value);
-        } else if ((value = value_of("fmad", count, options, &i))) {
+        } else if (take_value("fmad", count, options, &i, &value)) {
             buffer_printf(out, "--fmad=%s ", value);
-        } else if ((value = value_of("Xptxas", count, options, &i)) ||
-                   (value = value_of("ptxas-options", count, options, &i))) {
+        } else if (take_value("Xptxas", count, options, &i, &value) ||
+                   take_value("ptxas-options", count, options, &i, &value)) {
             for (; *value; value++)
                 buffer_append(out, *value == ',' && value[1] == '-' ? " " : value, 1);
             buffer_append_string(out, " ");
@@ -207,8 +209,7 @@ static int compile_and_remember(const struct compile *compile, struct origin *or
 static int on_CompileProgram(const struct compiler *nvrtc, const void *caller, void *program,
                              int count, const char *const *options)
 {
-    static const char *const none[] = {""};
-    struct compile compile = {nvrtc, program, count, options ? options : none};
+    struct compile compile = {nvrtc, program, count, options};
     struct origin *origin = origins_is_pending(program) ? origins_pending(program) : NULL;
     struct hook_frame frame;
     int result;
