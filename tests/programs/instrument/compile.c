@@ -27,6 +27,10 @@
 #define LINKER(name) name
 #endif
 
+#ifndef ARCHITECTURE
+#define ARCHITECTURE "sm_90"
+#endif
+
 #define MUST(call) ((call) ? (fprintf(stderr, "failed: %s\n", #call), exit(1)) : (void)0)
 #define FETCH(get_size, get, handle)                                                               \
     (MUST(get_size(handle, &size)), bytes = malloc(size), MUST(get(handle, bytes)))
