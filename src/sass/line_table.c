@@ -74,12 +74,12 @@ static uint64_t take_signed(struct reader *reader, struct span *rest)
     return bits && bits < 64 && value >> (bits - 1) ? value | UINT64_MAX << bits : value;
 }
 
-/* Empty if it has no end. */
 static struct span take_string(struct span *rest)
 {
-    const uint8_t *end = rest->data ? memchr(rest->data, 0, rest->size) : NULL;
-    struct span text = span_of(rest->data, end ? (size_t)(end - rest->data) : 0);
+    struct span text = span_of(rest->data, 0);
 
+    while (span_uint(*rest, text.size, 1))
+        text.size++;
     *rest = span_skip(*rest, text.size + 1);
     return text;
 }

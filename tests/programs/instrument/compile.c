@@ -35,6 +35,7 @@
 #define FETCH(get_size, get, handle)                                                               \
     (MUST(get_size(handle, &size)), bytes = malloc(size), MUST(get(handle, bytes)))
 
+static const char target[] = "-arch=" ARCHITECTURE;
 static const char *nvrtc_file = "libnvrtc.so.13";
 
 /* Both libraries get -no-cache: their cache is in a private part of the driver, which the stand-in
@@ -43,8 +44,7 @@ static const char *nvrtc_file = "libnvrtc.so.13";
 static void add_module(nvJitLinkHandle link, const char *kind, const char *source,
                        const char *define)
 {
-    const char *options[] = {"-arch=" ARCHITECTURE, "-no-cache", "-lineinfo",
-                             "-rdc=true",           define,      "-dlto"};
+    const char *options[] = {target, "-no-cache", "-lineinfo", "-rdc=true", define, "-dlto"};
     nvJitLinkInputType type = *kind == 'p'   ? NVJITLINK_INPUT_PTX
                               : *kind == 'c' ? NVJITLINK_INPUT_CUBIN
                                              : NVJITLINK_INPUT_LTOIR;
@@ -68,7 +68,7 @@ static void add_module(nvJitLinkHandle link, const char *kind, const char *sourc
 
 int main(int count, char **words)
 {
-    const char *options[] = {"-arch=" ARCHITECTURE, "-no-cache", "-lineinfo", "-lto"};
+    const char *options[] = {target, "-no-cache", "-lineinfo", "-lto"};
     nvJitLinkHandle link;
     CUcontext context;
     CUfunction kernel;
