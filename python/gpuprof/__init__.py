@@ -4,6 +4,8 @@
         train_step()
 
 Each waits for running kernels, and applies to every device and thread of the process.
+
+PYTEST_DONT_REWRITE: under gpuprof-exec it is imported before pytest, which would warn of that.
 """
 
 from __future__ import annotations

@@ -73,4 +73,6 @@ def read_counts(profiles: list[str]) -> Counts:
         )
     except OSError as error:
         return Counts(failure=f"cannot run gpuprof: {error}")
+    if done.returncode < 0:
+        return Counts(failure=f"gpuprof report was ended by signal {-done.returncode}")
     return Counts(failure=done.stderr.strip()) if done.returncode else _parse(done.stdout)

@@ -50,7 +50,7 @@ run 0 python train.py
 ! grep -rl gpuprof.python "$TRITON_CACHE_DIR" || fail "a plain run compiled marks"
 
 in_project "workers, branches and a threshold"
-run 0 gpuprof-exec --coverage -o prof pytest -n 2 --cov=mypackage --cov-branch --cov-fail-under=80
+run 0 gpuprof-exec --coverage -o prof pytest -W error::pytest.PytestWarning -n 2 --cov=mypackage --cov-branch --cov-fail-under=80
 expect_missed $kernels
 run 1 gpuprof-exec --coverage -o prof pytest --cov=mypackage --cov-fail-under=95
 
