@@ -1,4 +1,6 @@
 src_libcommon_la_SOURCES += \
+	src/profile/call_targets.c \
+	src/profile/call_targets.h \
 	src/profile/filters.c \
 	src/profile/filters.h \
 	src/profile/indexed.c \

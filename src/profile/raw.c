@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "profile/call_targets.h"
 #include "profile/names.h"
 #include "profile/sections.h"
 
@@ -38,6 +39,7 @@ enum header_field {
 };
 
 #define VTABLE_RECORD_SIZE 24
+#define VALUE_KIND_CALL_TARGET 0
 
 static bool has_field(uint32_t format, int field)
 {
@@ -53,27 +55,47 @@ static uint32_t value_kind_count(const struct profile_record *record)
     return count;
 }
 
-/* Sites without data make the file invalid, and dropping the sites makes -fprofile-use warn. */
-static void write_empty_values(const struct profile_record *record, struct buffer *out)
+/* A site's number of values is one byte. Those that are dropped are the rarest. */
+static void write_call_targets(struct call_targets targets, uint16_t site_count, struct buffer *out)
 {
-    uint32_t header[2] = {sizeof(header), value_kind_count(record)};
+    size_t sizes = out->size;
 
-    if (!header[1])
-        return;
-    for (int kind = 0; kind < PROFILE_VALUE_KINDS; kind++)
-        if (record->value_sites[kind])
-            header[0] += 8 + align_up(record->value_sites[kind], 8);
-    buffer_append(out, header, sizeof(header));
-    for (uint32_t kind = 0; kind < PROFILE_VALUE_KINDS; kind++) {
-        if (record->value_sites[kind]) {
-            buffer_append(out, (uint32_t[]){kind, record->value_sites[kind]}, 8);
-            buffer_append_zeros(out, align_up(record->value_sites[kind], 8));
+    buffer_append_zeros(out, align_up(site_count, 8));
+    for (size_t i = 0; i < targets.count && !out->failed; i++) {
+        const struct call_target *target = &targets.items[i];
+
+        if (target->site < site_count && out->data[sizes + target->site] < UINT8_MAX) {
+            out->data[sizes + target->site]++;
+            buffer_append(out, (uint64_t[]){target->target, target->count}, 16);
         }
     }
 }
 
+/* Sites without data make the file invalid, and dropping the sites makes -fprofile-use warn. */
+static void write_values(const struct profile_record *record, const struct call_targets *targets,
+                         struct buffer *out)
+{
+    uint32_t header[2] = {0, value_kind_count(record)};
+    size_t start = out->size;
+
+    if (!header[1])
+        return;
+    buffer_append(out, header, sizeof(header));
+    for (uint32_t kind = 0; kind < PROFILE_VALUE_KINDS; kind++) {
+        if (!record->value_sites[kind])
+            continue;
+        buffer_append(out, (uint32_t[]){kind, record->value_sites[kind]}, 8);
+        write_call_targets(kind == VALUE_KIND_CALL_TARGET ? call_targets_of(targets, record)
+                                                          : (struct call_targets){0},
+                           record->value_sites[kind], out);
+    }
+    header[0] = out->size - start;
+    if (!out->failed)
+        memcpy(out->data + start, header, sizeof(header));
+}
+
 static void write_records(const struct profile *profile, uint32_t format, const uint64_t *header,
-                          struct buffer *out)
+                          bool with_addresses, struct buffer *out)
 {
     size_t size = llvm_record_size(format);
     uint8_t *bytes = buffer_extend(out, profile->records.count * size);
@@ -85,6 +107,8 @@ static void write_records(const struct profile *profile, uint32_t format, const 
         record.counters = header[COUNTERS_DELTA] + counters;
         record.uniform = header[UNIFORM_COUNT] ? header[UNIFORM_DELTA] + counters : 0;
         record.bitmap = header[BITMAP_DELTA] + record.fields.first_bitmap_byte - i * size;
+        /* LLVM takes a call's target for an address, and looks for the record that has it. */
+        record.function = with_addresses ? record.fields.name_ref : 0;
         llvm_record_encode(&record, format, bytes + i * size);
     }
 }
@@ -117,8 +141,10 @@ int raw_write(const struct profile *profile, uint32_t format, const struct raw_s
         [UNIFORM_COUNT] = format >= 11 ? profile->uniform.count : 0,
         [LAST_VALUE_KIND] = PROFILE_VALUE_KINDS - 1,
     };
+    struct call_targets targets = {0};
     struct buffer names = {0};
 
+    out->failed |= call_targets_read(&targets, profile) != 0;
     /* Pointers are as if the file were loaded into memory as it is. */
     header[COUNTERS_DELTA] = header[RECORD_COUNT] * llvm_record_size(format);
     header[BITMAP_DELTA] = header[COUNTERS_DELTA] + header[COUNTER_COUNT] * sizeof(uint64_t);
@@ -130,7 +156,7 @@ int raw_write(const struct profile *profile, uint32_t format, const struct raw_s
     for (int field = 0; field < HEADER_FIELDS; field++)
         if (has_field(format, field))
             buffer_append(out, &header[field], sizeof(uint64_t));
-    write_records(profile, format, header, out);
+    write_records(profile, format, header, targets.count > 0, out);
     buffer_append(out, profile->counters.items, header[COUNTER_COUNT] * sizeof(uint64_t));
     buffer_append(out, profile->bitmap.items, header[BITMAP_SIZE]);
     buffer_align(out, 8);
@@ -138,10 +164,11 @@ int raw_write(const struct profile *profile, uint32_t format, const struct raw_s
     buffer_append_span(out, buffer_span(&names));
     buffer_align(out, 8);
     for (size_t i = 0; i < profile->records.count; i++)
-        write_empty_values(&profile->records.items[i], out);
+        write_values(&profile->records.items[i], &targets, out);
 
     out->failed |= names.failed;
     buffer_free(&names);
+    free(targets.items);
     return buffer_status(out);
 }
 

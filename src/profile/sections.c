@@ -13,6 +13,7 @@ enum {
     AT_UNIFORM = 24,
     /* From here on, add shift(). */
     AT_BITMAP = 24,
+    AT_FUNCTION = 32,
     AT_COUNTER_COUNT = 48,
     AT_VALUE_SITES = 52,
     AT_WAVE_SIZE = 58,
@@ -60,6 +61,7 @@ void llvm_record_encode(const struct llvm_record *record, uint32_t format, uint8
     memcpy(bytes + AT_HASH, &fields->hash, 8);
     memcpy(bytes + AT_COUNTERS, &record->counters, 8);
     memcpy(late + AT_BITMAP, &record->bitmap, 8);
+    memcpy(late + AT_FUNCTION, &record->function, 8);
     memcpy(late + AT_COUNTER_COUNT, &fields->counter_count, 4);
     memcpy(late + AT_VALUE_SITES, fields->value_sites, sizeof(fields->value_sites));
     memcpy(late + AT_BITMAP_SIZE, &fields->bitmap_size, 4);

@@ -7,6 +7,7 @@
 struct llvm_record {
     struct profile_record fields;
     uint64_t counters, uniform, bitmap;
+    uint64_t function; /* Its address. It is written, but not read. */
 };
 
 /* `format` is 10 or 11. */

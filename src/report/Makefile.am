@@ -69,6 +69,8 @@ bin_gpuprof_SOURCES += \
 	src/report/input/no_data.h \
 	src/report/input/profiles.c \
 	src/report/input/profiles.h \
+	src/report/input/targets.c \
+	src/report/input/targets.h \
 	src/report/input/terms.c \
 	src/report/input/terms.h \
 	src/report/input/tracefile.c \

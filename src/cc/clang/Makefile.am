@@ -28,6 +28,8 @@ bin_gpuprof_cc_SOURCES += \
 	src/cc/clang/pack_code.h \
 	src/cc/clang/pack_globals.c \
 	src/cc/clang/pack_globals.h \
+	src/cc/clang/pack_targets.c \
+	src/cc/clang/pack_targets.h \
 	src/cc/clang/packer.c \
 	src/cc/clang/packer.h \
 	src/cc/clang/profile_use.c \

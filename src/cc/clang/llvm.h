@@ -22,9 +22,9 @@
     X(LLVMABISizeOfType) X(LLVMAddAttributeAtIndex) X(LLVMAddCallSiteAttribute) \
     X(LLVMAddFunction) X(LLVMAddGlobal) X(LLVMAddGlobalInAddressSpace) X(LLVMAliasSetAliasee) \
     X(LLVMArrayType2) X(LLVMBuildAtomicRMW) X(LLVMBuildCall2) X(LLVMBuildICmp) \
-    X(LLVMBuildInBoundsGEP2) X(LLVMBuildPointerCast) X(LLVMBuildZExt) X(LLVMConstArray2) \
-    X(LLVMConstInt) X(LLVMConstIntGetSExtValue) X(LLVMConstIntGetZExtValue) \
-    X(LLVMConstNamedStruct) X(LLVMConstNull) X(LLVMConstPointerCast) \
+    X(LLVMBuildInBoundsGEP2) X(LLVMBuildNot) X(LLVMBuildOr) X(LLVMBuildPointerCast) \
+    X(LLVMBuildZExt) X(LLVMConstArray2) X(LLVMConstInt) X(LLVMConstIntGetSExtValue) \
+    X(LLVMConstIntGetZExtValue) X(LLVMConstNamedStruct) X(LLVMConstNull) X(LLVMConstPointerCast) \
     X(LLVMConstStringInContext2) X(LLVMContextCreate) X(LLVMContextDispose) \
     X(LLVMCreateBuilderInContext) X(LLVMCreateEnumAttribute) \
     X(LLVMCreateMemoryBufferWithMemoryRange) X(LLVMCreatePassBuilderOptions) \
@@ -32,8 +32,8 @@
     X(LLVMDisposeErrorMessage) X(LLVMDisposeMemoryBuffer) X(LLVMDisposeMessage) \
     X(LLVMDisposePassBuilderOptions) X(LLVMFunctionType) X(LLVMGetAggregateElement) \
     X(LLVMGetAlignment) X(LLVMGetAsString) X(LLVMGetAtomicRMWBinOp) X(LLVMGetBasicBlockName) \
-    X(LLVMGetBasicBlockTerminator) X(LLVMGetCalledValue) X(LLVMGetComdat) \
-    X(LLVMGetComdatSelectionKind) X(LLVMGetConstOpcode) X(LLVMGetDebugLocColumn) \
+    X(LLVMGetBasicBlockTerminator) X(LLVMGetCalledFunctionType) X(LLVMGetCalledValue) \
+    X(LLVMGetComdat) X(LLVMGetComdatSelectionKind) X(LLVMGetConstOpcode) X(LLVMGetDebugLocColumn) \
     X(LLVMGetDebugLocDirectory) X(LLVMGetDebugLocFilename) X(LLVMGetDebugLocLine) \
     X(LLVMGetElementType) X(LLVMGetEnumAttributeAtIndex) X(LLVMGetEnumAttributeKindForName) \
     X(LLVMGetErrorMessage) X(LLVMGetFirstBasicBlock) X(LLVMGetFirstFunction) \
@@ -49,11 +49,11 @@
     X(LLVMGetNumSuccessors) X(LLVMGetOperand) X(LLVMGetOrInsertComdat) \
     X(LLVMGetPointerAddressSpace) X(LLVMGetPoison) X(LLVMGetSection) \
     X(LLVMGetStringAttributeAtIndex) X(LLVMGetStringAttributeValue) X(LLVMGetSuccessor) \
-    X(LLVMGetTarget) X(LLVMGetTypeContext) X(LLVMGetTypeKind) X(LLVMGetUser) \
-    X(LLVMGetValueName2) X(LLVMGlobalEraseMetadata) X(LLVMGlobalGetValueType) \
-    X(LLVMInsertIntoBuilder) X(LLVMInstructionClone) X(LLVMInstructionEraseFromParent) \
-    X(LLVMInstructionGetDebugLoc) X(LLVMIntTypeInContext) X(LLVMIsAAtomicRMWInst) \
-    X(LLVMIsACallInst) X(LLVMIsAConstantDataArray) X(LLVMIsAConstantExpr) X(LLVMIsAConstantInt) \
+    X(LLVMGetTarget) X(LLVMGetTypeContext) X(LLVMGetTypeKind) X(LLVMGetUser) X(LLVMGetValueName2) \
+    X(LLVMGlobalEraseMetadata) X(LLVMGlobalGetValueType) X(LLVMInsertIntoBuilder) \
+    X(LLVMInstructionClone) X(LLVMInstructionEraseFromParent) X(LLVMInstructionGetDebugLoc) \
+    X(LLVMIntTypeInContext) X(LLVMIsAAtomicRMWInst) X(LLVMIsACallInst) X(LLVMIsACastInst) \
+    X(LLVMIsAConstant) X(LLVMIsAConstantDataArray) X(LLVMIsAConstantExpr) X(LLVMIsAConstantInt) \
     X(LLVMIsAFunction) X(LLVMIsAGlobalAlias) X(LLVMIsAGlobalVariable) X(LLVMIsAInlineAsm) \
     X(LLVMIsAInstruction) X(LLVMIsAInvokeInst) X(LLVMIsALandingPadInst) X(LLVMIsAPHINode) \
     X(LLVMIsASelectInst) X(LLVMIsAStoreInst) X(LLVMIsASwitchInst) X(LLVMIsATerminatorInst) \

@@ -8,6 +8,7 @@
 #include "base/hash.h"
 #include "cc/clang/pack_code.h"
 #include "cc/clang/pack_globals.h"
+#include "cc/clang/pack_targets.h"
 #include "cc/clang/packer.h"
 #include "covmap/entry.h"
 #include "image/survey.h"
@@ -34,9 +35,7 @@ static int find_profile_globals(struct packer *packer)
     for (LLVMValueRef global = llvm.LLVMGetFirstGlobal(packer->module); global;
          global = llvm.LLVMGetNextGlobal(global)) {
         if (is_profile_global(global) &&
-            !(table_insert(&packer->by_address, hash_mix(0, (uintptr_t)global),
-                           packer->globals.count) &&
-              array_push(&packer->globals, (struct profile_global){.global = global})))
+            !packer_add(packer, (struct profile_global){.global = global}))
             return -ENOMEM;
     }
     return 0;
@@ -136,6 +135,8 @@ static int read_profile(struct packer *packer, const struct pack_request *reques
     error = profile_check_version(packer->profile.version, fault);
     for (size_t i = 0; !error && i < packer->globals.count; i++)
         error = read_global(packer, packer->globals.items[i].global, fault);
+    if (!error)
+        error = pack_targets(packer);
     /* The bitmaps follow all the counters. */
     for (size_t i = 0; i < packer->globals.count; i++)
         if (packer->globals.items[i].role == ROLE_BITMAP)

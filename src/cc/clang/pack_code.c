@@ -91,7 +91,7 @@ static bool build_increment(struct coder *coder, LLVMValueRef counter, LLVMValue
 
     if (!array || array->role != ROLE_COUNTERS)
         return array && array->role == ROLE_OMITTED_COUNTERS;
-    /* The only step that varies is a select's condition, widened. */
+    /* A step that varies is a condition, widened. */
     if (!constant)
         guard = llvm.LLVMBuildICmp(coder->builder, LLVMIntNE, step, llvm.LLVMConstNull(coder->word),
                                    "");
@@ -143,7 +143,8 @@ static void redirect_operands(struct coder *coder, LLVMValueRef instruction)
     }
 }
 
-/* Calls into the device runtime that distributions do not ship. Values are not profiled. */
+/* Calls into the device runtime that distributions do not ship. Targets have their own counters by
+ * now. */
 static bool replace_runtime_call(struct coder *coder, LLVMValueRef call)
 {
     struct span callee = llvm_name(llvm.LLVMGetCalledValue(call));

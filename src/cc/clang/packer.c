@@ -12,3 +12,10 @@ struct profile_global *packer_find(const struct packer *packer, LLVMValueRef val
             return &packer->globals.items[position];
     return NULL;
 }
+
+bool packer_add(struct packer *packer, struct profile_global global)
+{
+    return table_insert(&packer->by_address, hash_mix(0, (uintptr_t)global.global),
+                        packer->globals.count) &&
+           array_push(&packer->globals, global);
+}

@@ -32,3 +32,5 @@ struct packer {
 
 /* NULL if the value is no profile global. */
 struct profile_global *packer_find(const struct packer *packer, LLVMValueRef value);
+/* False without memory. */
+bool packer_add(struct packer *packer, struct profile_global global);

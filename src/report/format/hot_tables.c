@@ -2,7 +2,10 @@
 
 #include <inttypes.h>
 
+#include "base/oom.h"
+#include "report/function_name.h"
 #include "report/model/hot_spots.h"
+#include "report/sort.h"
 
 static void add_if_known(struct grid *grid, bool known, uint64_t count)
 {
@@ -82,6 +85,46 @@ static void fill_lines(struct grid *grid, const struct hot_spots *hot)
     }
 }
 
+static int busiest_site_first(const void *left, const void *right)
+{
+    const struct model_target *a = *(const void *const *)left, *b = *(const void *const *)right;
+
+    ORDER_BY(b->site_count, a->site_count);
+    ORDER_BY(a, b);
+    return 0;
+}
+
+static void add_name(struct grid *grid, const char *symbol)
+{
+    char *name = demangle(symbol);
+
+    grid_add(grid, COLOUR_NONE, "%s", name ? name : symbol);
+    free(name);
+}
+
+/* Every target of the `top` busiest sites. */
+static void fill_targets(struct grid *grid, const struct model *model, size_t top)
+{
+    ARRAY(const struct model_target *) rows = {0};
+    uint64_t left = 0; /* The calls of the current site that are yet to be shown. */
+
+    for (size_t i = 0; i < model->targets.count; i++)
+        oom_unless(array_push(&rows, &model->targets.items[i]));
+    array_sort(&rows, busiest_site_first);
+    grid_start(grid, "rrrll", "Calls", "Share", "Site", "Caller", "Target");
+    for (size_t i = 0; i < rows.count && (left || top--); i++) {
+        const struct model_target *row = rows.items[i];
+
+        left = (left ? left : row->site_count) - row->count;
+        grid_add_count(grid, row->count);
+        grid_add(grid, COLOUR_NONE, "%.1f%%", 100 * (double)row->count / (double)row->site_count);
+        grid_add_count(grid, row->site + 1);
+        add_name(grid, row->caller);
+        add_name(grid, row->target ? row->target : "(others)");
+    }
+    free(rows.items);
+}
+
 void hot_tables_print(FILE *out, const struct model *model, size_t top, hot_table_print print)
 {
     struct hot_spots hot = {0};
@@ -102,6 +145,10 @@ void hot_tables_print(FILE *out, const struct model *model, size_t top, hot_tabl
     if (hot.lines.count) {
         fill_lines(&grid, &hot);
         print(out, "Hottest lines", &grid);
+    }
+    if (model->targets.count) {
+        fill_targets(&grid, model, top);
+        print(out, "Hottest indirect calls", &grid);
     }
     hot_spots_free(&hot);
 }

@@ -10,5 +10,5 @@
 /* Frees the grid. */
 typedef void (*hot_table_print)(FILE *out, const char *title, struct grid *grid);
 
-/* Prints those of kernels, functions and lines that have rows. */
+/* Prints those of kernels, functions, lines and indirect calls that have rows. */
 void hot_tables_print(FILE *out, const struct model *model, size_t top, hot_table_print print);

@@ -11,6 +11,7 @@
 #include "report/input/match_indexed.h"
 #include "report/input/mcdc.h"
 #include "report/input/no_data.h"
+#include "report/input/targets.h"
 #include "report/input/tracefile.h"
 #include "report/input/unmeasured.h"
 #include "report/input/variants.h"
@@ -163,8 +164,10 @@ static bool add_mapped_counts(struct inputs *inputs, const struct report_options
         inputs->functions.list.items[i].is_redundant |= inputs->functions.list.items[i].optimised;
     variants_resolve(&inputs->functions);
     mapped_add_functions(model, &inputs->functions);
-    if (options->sides & SIDE_DEVICE)
+    if (options->sides & SIDE_DEVICE) {
         mapped_add_kernels(model, &inputs->profiles);
+        targets_add(model, &inputs->profiles);
+    }
     if (!options->divergence)
         mcdc_add(model, &inputs->functions);
     return true;

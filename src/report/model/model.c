@@ -242,6 +242,7 @@ void model_free(struct model *model)
     free(model->files.items);
     free(model->unmapped.items);
     free(model->kernels.items);
+    free(model->targets.items);
     set_free(&model->symbols);
 }
 

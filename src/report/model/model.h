@@ -111,6 +111,13 @@ struct model {
     ARRAY(struct model_file) files;
     ARRAY(struct model_function) unmapped; /* Functions that have counts, but no source. */
     ARRAY(struct model_kernel) kernels;
+    /* Of indirect calls. Those of one site are together, the most called first. */
+    ARRAY(struct model_target {
+        const char *caller, *target; /* Symbols. A target that is not known is NULL. */
+        uint32_t site;
+        uint64_t count, site_count;
+    })
+    targets;
     struct set symbols;
     size_t hidden_files;
     size_t inconsistent_lanes; /* Places whose thread and warp counts cannot both be right. */
