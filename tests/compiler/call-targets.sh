@@ -1,6 +1,6 @@
 #!/bin/sh
 # The targets of indirect calls are counted, reported, read by llvm-profdata, and promoted.
-# shellcheck source=tests/lib/cuda.sh disable=SC2086
+# shellcheck source=tests/lib/cuda.sh disable=SC2016,SC2086
 . "${0%/*}/../lib/cuda.sh"
 source=$top/tests/programs/cli/targets.cu
 
