@@ -34,6 +34,7 @@ src_libcommon_la_SOURCES += \
 	src/base/set.c \
 	src/base/set.h \
 	src/base/setting.h \
+	src/base/sort.h \
 	src/base/span.h \
 	src/base/table.c \
 	src/base/table.h \

@@ -56,15 +56,22 @@ const char *program_file_at(const void *address)
     return search.file;
 }
 
+void *program_open_library_at(const void *address)
+{
+    const char *file = address ? program_file_at(address) : NULL;
+    void *library = file ? dlopen(file, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+
+    if (!library)
+        dlerror();
+    return library;
+}
+
 void *program_find_near(const void *address, const char *name)
 {
-    const char *file = program_file_at(address);
-    void *library = file ? dlopen(file, RTLD_LAZY | RTLD_NOLOAD) : NULL, *found;
+    void *library = program_open_library_at(address), *found;
 
-    if (!library) {
-        dlerror();
+    if (!library)
         return NULL;
-    }
     found = loader_find(library, name);
     dlclose(library);
     return found;

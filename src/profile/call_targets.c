@@ -5,11 +5,8 @@
 #include <stdlib.h>
 
 #include "base/hash.h"
+#include "base/sort.h"
 #include "profile/names.h"
-
-#define COMPARE(a, b)                                                                              \
-    if ((a) != (b))                                                                                \
-    return (a) < (b) ? -1 : 1
 
 int call_targets_add_site(struct profile *profile, const struct profile_record *caller,
                           uint32_t site, const uint64_t *targets, size_t count)
@@ -32,8 +29,8 @@ int call_targets_add_site(struct profile *profile, const struct profile_record *
 
 static int by_caller(const struct call_target *a, const struct call_target *b)
 {
-    COMPARE(a->caller, b->caller);
-    COMPARE(a->caller_hash, b->caller_hash);
+    ORDER_BY(a->caller, b->caller);
+    ORDER_BY(a->caller_hash, b->caller_hash);
     return 0;
 }
 
@@ -41,9 +38,9 @@ static int by_target(const void *left, const void *right)
 {
     const struct call_target *a = left, *b = right;
 
-    COMPARE(by_caller(a, b), 0);
-    COMPARE(a->site, b->site);
-    COMPARE(a->target, b->target);
+    ORDER_BY(by_caller(a, b), 0);
+    ORDER_BY(a->site, b->site);
+    ORDER_BY(a->target, b->target);
     return 0;
 }
 
@@ -51,9 +48,9 @@ static int by_count(const void *left, const void *right)
 {
     const struct call_target *a = left, *b = right;
 
-    COMPARE(by_caller(a, b), 0);
-    COMPARE(a->site, b->site);
-    COMPARE(b->count, a->count);
+    ORDER_BY(by_caller(a, b), 0);
+    ORDER_BY(a->site, b->site);
+    ORDER_BY(b->count, a->count);
     return by_target(a, b);
 }
 
@@ -78,7 +75,7 @@ static void add_up(struct call_targets *list)
 {
     size_t kept = 0;
 
-    qsort(list->items, list->count, sizeof(*list->items), by_target);
+    array_sort(list, by_target);
     for (size_t i = 0; i < list->count; i++) {
         if (kept && !by_target(&list->items[kept - 1], &list->items[i]))
             list->items[kept - 1].count += list->items[i].count;
@@ -86,7 +83,7 @@ static void add_up(struct call_targets *list)
             list->items[kept++] = list->items[i];
     }
     list->count = kept;
-    qsort(list->items, list->count, sizeof(*list->items), by_count);
+    array_sort(list, by_count);
 }
 
 /* Each site's name is a blob of its own, so nothing need be decompressed. */
@@ -111,8 +108,7 @@ int call_targets_read(struct call_targets *list, const struct profile *profile)
             error = read_site(list, profile, &profile->records.items[i],
                               (char *)name + strlen(CALL_TARGETS_PREFIX) - 1);
     }
-    if (list->count)
-        add_up(list);
+    add_up(list);
     name_index_free(&names);
     set_free(&blobs);
     return error;

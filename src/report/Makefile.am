@@ -108,7 +108,6 @@ bin_gpuprof_SOURCES += \
 	src/report/report.c \
 	src/report/report.h \
 	src/report/side.h \
-	src/report/sort.h \
 	src/report/source_scan.c \
 	src/report/source_scan.h \
 	src/report/source_text.c \

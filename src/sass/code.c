@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "base/sort.h"
+
 #define SYMBOL_IS_KERNEL 0x10 /* In st_other. */
 
 /* The low 12 bits of an instruction are its operation, and the next 4 name its predicate. */
@@ -44,9 +46,9 @@ static int in_address_order(const void *left, const void *right)
 {
     const struct sass_function *a = left, *b = right;
 
-    if (a->section != b->section)
-        return a->section < b->section ? -1 : 1;
-    return (a->start > b->start) - (a->start < b->start);
+    ORDER_BY(a->section, b->section);
+    ORDER_BY(a->start, b->start);
+    return 0;
 }
 
 int sass_code_open(struct sass_code *code, struct span cubin, struct fault *fault)
@@ -55,9 +57,7 @@ int sass_code_open(struct sass_code *code, struct span cubin, struct fault *faul
 
     if (!error)
         error = elf_each_symbol(&code->file, note_function, code);
-    if (code->functions.count)
-        qsort(code->functions.items, code->functions.count, sizeof(struct sass_function),
-              in_address_order);
+    array_sort(&code->functions, in_address_order);
     return error;
 }
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/buffer.h"
+#include "base/sort.h"
 
 enum {
     OPCODE_EXTENDED = 0,
@@ -303,9 +304,7 @@ int line_table_read(struct line_table *table, const struct elf_file *file, struc
         reader.strings = section.bytes;
     read_relocations(&reader, file, ".rela" LINE_TABLE_SECTION, sizeof(Elf64_Rela));
     read_relocations(&reader, file, ".rel" LINE_TABLE_SECTION, sizeof(Elf64_Rel));
-    if (reader.relocations.count)
-        qsort(reader.relocations.items, reader.relocations.count, sizeof(struct relocation),
-              in_offset_order);
+    array_sort(&reader.relocations, in_offset_order);
     while (rest.size && !reader.error) {
         struct span unit = {0};
 

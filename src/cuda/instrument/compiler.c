@@ -42,17 +42,7 @@ static void publish(struct compiler *compiler, void *const *found)
         sched_yield();
 }
 
-/* The library that holds `address`. It is never closed, since we keep pointers into it. */
-static void *open_library_at(const void *address)
-{
-    const char *file = address ? program_file_at(address) : NULL;
-    void *handle = file ? dlopen(file, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-
-    if (!handle)
-        dlerror();
-    return handle;
-}
-
+/* No library that is opened in this file is ever closed, since we keep pointers into it. */
 const struct compiler *compiler_linked(const struct compiler_kind *kind, struct compiler *compiler,
                                        const char *soname, const char *suffix, const void *caller)
 {
@@ -65,9 +55,9 @@ const struct compiler *compiler_linked(const struct compiler_kind *kind, struct 
     /* Under an RTLD_LOCAL plugin it is not in the global scope, and it may have been renamed. */
     if (!found[0] && (handle = dlopen(soname, RTLD_LAZY | RTLD_NOLOAD)))
         find_functions(kind, handle, soname, suffix, found);
-    if (!found[0] && (handle = open_library_at(caller)))
+    if (!found[0] && (handle = program_open_library_at(caller)))
         find_functions(kind, handle, soname, suffix, found);
-    if (open_library_at(found[0]))
+    if (program_open_library_at(found[0]))
         publish(compiler, found);
     errno = saved_errno;
     return compiler;
@@ -100,7 +90,7 @@ compiler_hooks_name(const struct compiler_kind *kind, const char *name)
 
 void *compiler_hook(struct compiler_kind *kind, const char *name, void *real)
 {
-    void *found[COMPILER_MOST_FUNCTIONS] = {0}, *handle = open_library_at(real);
+    void *found[COMPILER_MOST_FUNCTIONS] = {0}, *handle = program_open_library_at(real);
     const char *suffix;
     int hooked = find_hooked(kind, name, &suffix);
 

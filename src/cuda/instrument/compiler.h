@@ -56,6 +56,17 @@ void compiler_fetch(const struct compiler *compiler, size_t position, void *work
         return on_##name(compiler, caller, COMPILER_UNWRAP arguments);                             \
     }
 
+/* Defines the hooks for dlsym(), and `table` of them. The file has defined HOOKS, and KIND. */
+#define COMPILER_DEFINE_LOOKED_UP(table)                                                           \
+    COMPILER_LOOKED_UP(COMPILER_LOOKED_UP_HOOKS)                                                   \
+    static void *const table[][COMPILER_MOST_FUNCTIONS] = {COMPILER_LOOKED_UP(COMPILER_HOOK_ROW)}
+#define COMPILER_LOOKED_UP_HOOKS(copy) HOOKS(COMPILER_LOOKED_UP_HOOK, copy)
+#define COMPILER_LOOKED_UP_HOOK(copy, name, parameters, arguments)                                 \
+    static COMPILER_DEFINE_HOOK(looked_up_##name##copy, &KIND.looked_up[copy], name, parameters,   \
+                                arguments)
+#define COMPILER_HOOK_ROW(copy) {HOOKS(COMPILER_HOOK_ENTRY, copy)},
+#define COMPILER_HOOK_ENTRY(copy, name, parameters, arguments) looked_up_##name##copy,
+
 /* It answers the programs that were linked with that version alone: see preload/versions.map. */
 #define COMPILER_EXPORT_HOOK(symbol, exported, compiler, name, parameters, arguments)              \
     __attribute__((visibility("default"))) int symbol parameters;                                  \

@@ -50,12 +50,6 @@ static bool wants_kernel(struct span name, void *context)
     return filter_wants_kernel(name);
 }
 
-static bool claim_name(struct span name, uint64_t hash, void *context)
-{
-    (void)context;
-    return origins_claim_name(name, hash);
-}
-
 static int locate(struct buffer *path, void *job)
 {
     return saved_source_locate(((const struct job *)job)->input, path);
@@ -338,7 +332,7 @@ int cuda_instrument(const struct load_input *loaded, const struct jit_options *o
     if (!filter_wants_library(loaded->owner))
         return -ECANCELED;
     job.request = (struct instrument_request){
-        .records = {config_get()->divergence, locate, claim_name, &job},
+        .records = {config_get()->divergence, locate, origins_claim_name, &job},
         .wants_kernel = wants_kernel,
     };
     error = find_oldest_architecture(&job);

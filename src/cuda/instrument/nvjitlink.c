@@ -250,15 +250,8 @@ int nvjitlink_optimise(const struct origin *origin, struct buffer *ptx, struct f
 }
 
 /* clang-format off */
-#define LOOKED_UP_HOOK(copy, name, parameters, arguments) \
-    static COMPILER_DEFINE_HOOK(looked_up_##name##copy, &nvjitlink_kind.looked_up[copy], name, \
-                                parameters, arguments)
-#define LOOKED_UP_HOOKS(copy) HOOKS(LOOKED_UP_HOOK, copy)
-COMPILER_LOOKED_UP(LOOKED_UP_HOOKS)
-
-#define HOOK_ENTRY(copy, name, parameters, arguments) looked_up_##name##copy,
-#define HOOK_ROW(copy) {HOOKS(HOOK_ENTRY, copy)},
-static void *const hooks[][COMPILER_MOST_FUNCTIONS] = {COMPILER_LOOKED_UP(HOOK_ROW)};
+#define KIND nvjitlink_kind
+COMPILER_DEFINE_LOOKED_UP(hooks);
 
 struct compiler_kind nvjitlink_kind = {names, COUNT_OF(names), CUBIN, .hooks = hooks};
 

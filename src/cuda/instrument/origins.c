@@ -216,11 +216,12 @@ void origins_drop_pending(const void *handle)
     process_unlock(&guard);
 }
 
-bool origins_claim_name(struct span name, uint64_t hash)
+bool origins_claim_name(struct span name, uint64_t hash, void *unused)
 {
     bool claimed;
     long at;
 
+    (void)unused;
     lock();
     at = array_reserve(&all.name_hashes, 1) ? set_add(&all.names, name) : -1;
     if (at >= 0 && (size_t)at == all.name_hashes.count)

@@ -18,5 +18,5 @@ struct origin *origins_pending(const void *handle);
 bool origins_is_pending(const void *handle);
 void origins_drop_pending(const void *handle);
 
-/* The name is then taken by this hash. False if another has it. */
-bool origins_claim_name(struct span name, uint64_t hash);
+/* The name is then taken by this hash. False if another has it. It suits struct record_options. */
+bool origins_claim_name(struct span name, uint64_t hash, void *unused);

@@ -91,15 +91,10 @@ static bool wants_kernel(struct span name, void *context)
     return choice_wants_kernel(name);
 }
 
-static bool claim_name(struct span name, uint64_t hash, void *context)
-{
-    (void)context;
-    return origins_claim_name(name, hash);
-}
-
 static int map_lines(struct span bytes, struct cubin *cubin, struct fault *fault)
 {
-    struct sass_request request = {{.count_warps = true, .claim_name = claim_name}, wants_kernel};
+    struct sass_request request = {{.count_warps = true, .claim_name = origins_claim_name},
+                                   wants_kernel};
     struct sass_map map = {0};
     int error = sass_map_lines(&map, bytes, &request, fault);
 

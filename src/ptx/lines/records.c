@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/hash.h"
+#include "base/sort.h"
 #include "covmap/entry.h"
 #include "covmap/file_list.h"
 #include "covmap/regions.h"
@@ -219,8 +220,7 @@ int records_from_lines(struct lines *lines, const struct record_options *options
     int error = 0;
 
     profile->version = RAW_VERSION;
-    if (lines->list.count)
-        qsort(list, lines->list.count, sizeof(*list), in_source_order);
+    array_sort(&lines->list, in_source_order);
     for (size_t first = 0, end; !error && first < lines->list.count; first = end) {
         for (end = first; end < lines->list.count && list[end].function == list[first].function;)
             end++;

@@ -6,9 +6,9 @@
 
 #include "base/file.h"
 #include "base/oom.h"
+#include "base/sort.h"
 #include "report/format/caveats.h"
 #include "report/format/markup.h"
-#include "report/sort.h"
 
 static void go_up(struct buffer *folder)
 {

@@ -4,10 +4,10 @@
 
 #include "base/log.h"
 #include "base/oom.h"
+#include "base/sort.h"
 #include "profile/load_time.h"
 #include "report/format/caveats.h"
 #include "report/function_name.h"
-#include "report/sort.h"
 #include "report/terminal.h"
 
 /* A source line or, where there is no mapping, a function. */

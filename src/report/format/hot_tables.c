@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 #include "base/oom.h"
+#include "base/sort.h"
 #include "report/function_name.h"
 #include "report/model/hot_spots.h"
-#include "report/sort.h"
 
 static void add_if_known(struct grid *grid, bool known, uint64_t count)
 {

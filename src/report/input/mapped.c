@@ -2,11 +2,11 @@
 
 #include "base/hash.h"
 #include "base/oom.h"
+#include "base/sort.h"
 #include "profile/load_time.h"
 #include "report/function_name.h"
 #include "report/input/mapped_lines.h"
 #include "report/input/terms.h"
-#include "report/sort.h"
 
 /* An IR-level function's first counter is at its entry only if the profile says so. */
 #define PROFILE_FLAG_ENTRY_FIRST (UINT64_C(1) << 58)

@@ -1,11 +1,11 @@
 #include "report/input/mapped_lines.h"
 
 #include "base/oom.h"
+#include "base/sort.h"
 #include "profile/load_time.h"
 #include "report/input/merge_regions.h"
 #include "report/input/terms.h"
 #include "report/model/sweep.h"
-#include "report/sort.h"
 
 /* The regions of each source file. */
 struct layer {

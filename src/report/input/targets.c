@@ -2,15 +2,14 @@
 
 #include "base/oom.h"
 #include "profile/call_targets.h"
+#include "report/function_name.h"
 
-/* That of a static function starts with its file's name. */
 static const char *symbol_of(struct model *model, const struct profiles *profiles,
                              uint64_t name_ref)
 {
     const char *name = name_index_find(&profiles->names, name_ref);
-    const char *file_end = name ? strrchr(name, ';') : NULL;
 
-    return name ? model_symbol(model, span_of_string(file_end ? file_end + 1 : name)) : NULL;
+    return name ? model_symbol(model, span_of_string(name_without_file(name))) : NULL;
 }
 
 static bool same_site(const struct call_target *a, const struct call_target *b)

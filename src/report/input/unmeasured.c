@@ -1,11 +1,11 @@
 #include "report/input/unmeasured.h"
 
 #include "base/oom.h"
+#include "base/sort.h"
 #include "profile/load_time.h"
 #include "report/function_name.h"
 #include "report/input/directives.h"
 #include "report/input/terms.h"
-#include "report/sort.h"
 
 /* A function of one side, and the lines of its own file that it spans. */
 struct extent {

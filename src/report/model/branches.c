@@ -1,7 +1,7 @@
 #include "report/model/branches.h"
 
 #include "base/oom.h"
-#include "report/sort.h"
+#include "base/sort.h"
 
 static int by_place(const void *left, const void *right)
 {

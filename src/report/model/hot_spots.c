@@ -1,8 +1,8 @@
 #include "report/model/hot_spots.h"
 
 #include "base/oom.h"
+#include "base/sort.h"
 #include "report/function_name.h"
-#include "report/sort.h"
 
 #define CALLED_FUNCTIONS "(functions that kernels call, not inlined)"
 

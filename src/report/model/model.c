@@ -1,8 +1,8 @@
 #include "report/model/model.h"
 
 #include "base/oom.h"
+#include "base/sort.h"
 #include "report/model/same_functions.h"
-#include "report/sort.h"
 
 struct model_file *model_file_at(struct model *model, uint32_t source)
 {

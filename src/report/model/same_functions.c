@@ -2,8 +2,8 @@
 
 #include "base/buffer.h"
 #include "base/oom.h"
+#include "base/sort.h"
 #include "report/side.h"
-#include "report/sort.h"
 
 static int by_line(const void *left, const void *right)
 {

@@ -1,7 +1,7 @@
 #include "report/model/sweep.h"
 
 #include "base/oom.h"
-#include "report/sort.h"
+#include "base/sort.h"
 
 /* No source is this long. A damaged mapping could claim four billion lines. */
 #define LAST_LINE 10000000
