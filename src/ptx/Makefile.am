@@ -30,6 +30,8 @@ src_libcommon_la_SOURCES += \
 	src/ptx/lines/debug_loc.h \
 	src/ptx/lines/lines.c \
 	src/ptx/lines/lines.h \
+	src/ptx/lines/own_loops.c \
+	src/ptx/lines/own_loops.h \
 	src/ptx/lines/records.c \
 	src/ptx/lines/records.h \
 	src/ptx/lines/mark_map.c \

@@ -7,14 +7,6 @@ use_device
 export LD_LIBRARY_PATH="$LD_LIBRARY_PATH:$cuda/lib64"
 text=$(cat "$sources/linked.cu")
 
-# Link-time optimisation inlines the call and moves a part of it out of the loop, where it then counts.
-expect_lines() {
-    case $1 in
-    lto*) expect_equal "$(line_count "${2##*/}" 16) $(line_count "${2##*/}" 18)" "176 168" "the callee's lines" ;;
-    *) expect_runs "$2" ;;
-    esac
-}
-
 # The source was a string, so the counts are of the copy beside the profile.
 counted() {
     rm -f nvptx64-*
@@ -22,7 +14,7 @@ counted() {
     expect_silence
     copy=$(echo nvptx64-nvidia-cuda.*.cu)
     expect_equal "$(cat "$copy")" "$text" "the copy of the source"
-    expect_lines "$2" "$copy"
+    expect_runs "$copy"
 }
 
 for kind in ptx cubin lto; do
@@ -35,7 +27,7 @@ done
 step "LTO-IR that was compiled elsewhere"
 instrumented "$cache/compilers/linked" lto-files "$cache/compilers/CALLER.fatbin" "$cache/compilers/CALLEE.fatbin"
 expect_silence
-expect_lines lto "$sources/linked.cu"
+expect_runs "$sources/linked.cu"
 
 step "two copies of NVRTC in one process"
 cp "$cuda/lib64/libnvrtc.so.13" "$scratch/libnvrtc-copy.so"

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/hash.h"
+#include "ptx/lines/own_loops.h"
 
 /* The most-run of some blocks. */
 struct most_run {
@@ -20,19 +21,29 @@ struct occurrence {
     uint32_t instructions; /* A value of the plan. */
 };
 
+/* A block that has code of a copy. */
+struct visit {
+    uint32_t copy, file, block;
+};
+
+/* How often a copy is entered. */
+struct entry {
+    struct most_run runs;
+    uint32_t file;
+    uint32_t depth; /* How many of its own loops are around those blocks. */
+    bool known;
+};
+
 struct mapper {
     struct lines *lines;
     const struct flow *flow;
     const struct term *threads, *warps;
     ARRAY(struct occurrence) occurrences;
     struct table by_loc;
-    ARRAY(struct entry {
-        struct most_run runs;
-        uint32_t file;
-        bool known;
-    })
-    entries;           /* For each copy. */
-    uint32_t branches; /* Since the last .loc. */
+    struct own_loops loops;
+    ARRAY(struct visit) visits;
+    ARRAY(struct entry) entries; /* For each copy. */
+    uint32_t branches;           /* Since the last .loc. */
 };
 
 static bool has_location(const struct ptx_module *module, size_t first, size_t count)
@@ -223,32 +234,31 @@ static uint32_t count_instructions(const struct flow *flow, uint32_t number)
     return count;
 }
 
-static uint32_t depth_of(const struct mapper *mapper, uint32_t block)
+static void note_visit(struct mapper *mapper, struct debug_loc loc, uint32_t block)
 {
-    return mapper->flow->loops.items[flow_loop_of(mapper->flow, block)].depth;
+    mapper->lines->failed |=
+        !array_push(&mapper->visits, (struct visit){loc.copy, loc.file, block});
 }
 
 /*
- * An inlined copy is entered as often as the most-run of its blocks that are in the fewest loops.
- * The first would not do: an instruction may have been copied up into a rare path of the caller's.
+ * An inlined copy is entered as often as the most-run of its blocks outside its own loops. The
+ * first would not do: an instruction may have been moved out of the caller's loop, or into a rare
+ * path.
  */
-static void note_entry(struct mapper *mapper, struct debug_loc loc, uint32_t block)
+static void enter_copies(struct mapper *mapper, struct visit visit)
 {
-    const struct debug_locs *locs = &mapper->lines->locs;
+    for (struct debug_loc in = {visit.copy, .file = visit.file};;
+         in = mapper->lines->locs.copies.items[in.copy].call) {
+        uint32_t depth = own_loops_depth(&mapper->loops, in.copy, visit.block);
+        struct entry *entry = &mapper->entries.items[in.copy];
 
-    while (!mapper->lines->failed && mapper->entries.count < locs->copies.count)
-        mapper->lines->failed |= !array_push(&mapper->entries, (struct entry){0});
-    for (; loc.copy < mapper->entries.count; loc = locs->copies.items[loc.copy].call) {
-        struct entry *entry = &mapper->entries.items[loc.copy];
-
-        if (!entry->known || depth_of(mapper, block) < depth_of(mapper, entry->runs.block))
-            *entry = (struct entry){runs_of(mapper, block), loc.file, true};
-        else if (loc.copy && entry->runs.block != block &&
-                 depth_of(mapper, block) == depth_of(mapper, entry->runs.block))
-            keep_maximum(mapper->lines->plan, &entry->runs, runs_of(mapper, block));
+        if (!entry->known || depth < entry->depth)
+            *entry = (struct entry){runs_of(mapper, visit.block), in.file, depth, true};
+        else if (in.copy && entry->runs.block != visit.block && depth == entry->depth)
+            keep_maximum(mapper->lines->plan, &entry->runs, runs_of(mapper, visit.block));
         else
             return;
-        if (!loc.copy)
+        if (!in.copy)
             return;
     }
 }
@@ -302,13 +312,15 @@ static void map_block(struct mapper *mapper, uint32_t number, struct debug_loc *
         } else if (statement_is_instruction(statement) && loc->line && i < end) {
             if (!noted && !(inherited && is_glue(module, statement))) {
                 value = note_occurrence(mapper, *loc, loc->line, runs_of(mapper, number));
-                note_entry(mapper, *loc, number);
+                note_visit(mapper, *loc, number);
                 noted = true;
             }
             count += noted;
         }
     }
     add_instructions(mapper, value, mapper->threads, number, count);
+    if (!mapper->lines->failed)
+        own_loops_note_block(&mapper->loops, number, *loc);
     if (end == block->end)
         add_branch(mapper, number, *loc);
 }
@@ -337,7 +349,7 @@ static void map_block_to_text(struct mapper *mapper, uint32_t number)
     if (first.line) {
         add_instructions(mapper, note_occurrence(mapper, first, last.line, runs_of(mapper, number)),
                          mapper->threads, number, count_instructions(mapper->flow, number));
-        note_entry(mapper, first, number);
+        note_visit(mapper, first, number);
         add_branch(mapper, number, last);
     }
 }
@@ -346,6 +358,9 @@ static void add_entries(struct mapper *mapper)
 {
     struct lines *lines = mapper->lines;
 
+    lines->failed |= !array_reset(&mapper->entries, lines->locs.copies.count);
+    for (size_t i = 0; i < mapper->visits.count && !lines->failed; i++)
+        enter_copies(mapper, mapper->visits.items[i]);
     for (uint32_t copy = 0; copy < mapper->entries.count && !mapper->lines->failed; copy++) {
         struct entry entry = mapper->entries.items[copy];
         struct passes passes = entry.runs.passes;
@@ -419,7 +434,8 @@ int lines_add_function(struct lines *lines, const struct flow *flow, const struc
     struct debug_loc loc = {0};
 
     lines->failed = debug_locs_begin_function(&lines->locs, flow->function) ||
-                    debug_build_begin_function(&lines->debug_build, flow->module, flow->function);
+                    debug_build_begin_function(&lines->debug_build, flow->module, flow->function) ||
+                    own_loops_open(&mapper.loops, flow, &lines->locs);
     for (uint32_t block = 0; block < flow->blocks.count && !lines->failed; block++) {
         if (lines->from_text)
             map_block_to_text(&mapper, block);
@@ -441,7 +457,9 @@ int lines_add_function(struct lines *lines, const struct flow *flow, const struc
                           (struct term){seen->instructions, 1});
     }
     free(mapper.occurrences.items);
+    free(mapper.visits.items);
     free(mapper.entries.items);
+    own_loops_close(&mapper.loops);
     table_free(&mapper.by_loc);
     return lines->failed ? -ENOMEM : 0;
 }
