@@ -24,6 +24,12 @@ static inline struct span span_of_string(const char *text)
     return span_of(text, strlen(text));
 }
 
+/* What comes before the first NUL: all of it, if there is none. */
+static inline struct span span_until_nul(struct span whole)
+{
+    return span_of(whole.data, whole.size ? strnlen((const char *)whole.data, whole.size) : 0);
+}
+
 /* False, leaving `part` alone, if the range does not lie inside `whole`. */
 static inline bool span_slice(struct span whole, uint64_t offset, uint64_t size, struct span *part)
 {

@@ -91,21 +91,19 @@ static int note_function(const struct elf_file *file, const struct elf_symbol *s
 static int read_frames(const struct reader *reader, const struct elf_section *relocations)
 {
     bool has_addend = relocations->header.sh_type == SHT_RELA;
-    struct span rest = relocations->bytes, entry;
+    struct elf_section rest = *relocations;
+    struct elf_relocation found;
     int result = 0;
 
-    while (!result &&
-           span_take(&rest, has_addend ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel), &entry)) {
-        uint64_t offset = span_uint(entry, 0, 8);
-        unsigned frame = debug_frame_size(reader->frames, offset);
+    while (!result && elf_take_relocation(&reader->file, &rest, &found)) {
+        unsigned frame = debug_frame_size(reader->frames, found.offset);
         const struct elf_symbol *function;
-        struct elf_symbol start;
+        struct elf_symbol start = found.symbol;
 
-        if (!frame || !elf_symbol_at(&reader->file, relocations->header.sh_link,
-                                     ELF64_R_SYM(span_uint(entry, 8, 8)), &start))
+        if (!frame)
             continue;
         start.entry.st_value +=
-            has_addend ? span_uint(entry, 16, 8) : span_uint(reader->frames, offset, 8);
+            has_addend ? found.addend : span_uint(reader->frames, found.offset, 8);
         function = bsearch(&start, reader->functions.items, reader->functions.count, sizeof(start),
                            elf_compare_addresses);
         if (function)

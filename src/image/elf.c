@@ -148,6 +148,24 @@ bool elf_symbol_at(const struct elf_file *file, size_t table, size_t index,
     return symbol->name;
 }
 
+bool elf_take_relocation(const struct elf_file *file, struct elf_section *section,
+                         struct elf_relocation *relocation)
+{
+    size_t size = section->header.sh_type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
+    struct span bytes;
+
+    while (span_take(&section->bytes, size, &bytes)) {
+        Elf64_Rela entry = {0};
+
+        span_read(bytes, 0, &entry, size);
+        *relocation = (struct elf_relocation){.offset = entry.r_offset, .addend = entry.r_addend};
+        if (elf_symbol_at(file, section->header.sh_link, ELF64_R_SYM(entry.r_info),
+                          &relocation->symbol))
+            return true;
+    }
+    return false;
+}
+
 int elf_compare_addresses(const void *left, const void *right)
 {
     const Elf64_Sym *a = &((const struct elf_symbol *)left)->entry,

@@ -25,6 +25,11 @@ struct elf_symbol {
     Elf64_Sym entry;
 };
 
+struct elf_relocation {
+    uint64_t offset, addend; /* In a section of type SHT_REL, the addend is 0. */
+    struct elf_symbol symbol;
+};
+
 /* Opens libelf ahead of need, at a moment when calling the dynamic loader is safe. */
 void elf_prepare(void);
 
@@ -46,6 +51,10 @@ int elf_each_symbol(const struct elf_file *file,
 /* `table` is the index of the symbol table's section. */
 bool elf_symbol_at(const struct elf_file *file, size_t table, size_t index,
                    struct elf_symbol *symbol);
+
+/* Takes the next entry that names a symbol off a section of relocations. False at its end. */
+bool elf_take_relocation(const struct elf_file *file, struct elf_section *section,
+                         struct elf_relocation *relocation);
 
 /* Orders two struct elf_symbol by section and address, for qsort() and bsearch(). */
 int elf_compare_addresses(const void *left, const void *right);

@@ -169,7 +169,7 @@ int fatbin_extract(const struct fatbin_entry *entry, struct buffer *storage, str
         image->bytes = entry->payload;
     }
     if (entry->format == IMAGE_PTX && image->bytes.size)
-        image->bytes.size = strnlen((const char *)image->bytes.data, image->bytes.size);
+        image->bytes = span_until_nul(image->bytes);
     return 0;
 }
 

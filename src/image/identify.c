@@ -8,7 +8,7 @@
 
 static bool identify_ptx(struct span bytes, struct image *image)
 {
-    struct span text = span_of(bytes.data, strnlen((const char *)bytes.data, bytes.size));
+    struct span text = span_until_nul(bytes);
     const char *target = memmem(text.data, text.size, ".target", strlen(".target"));
     size_t at, size = 0;
 

@@ -6,20 +6,16 @@
 static bool read_relocations(struct sass_calls *calls, const struct sass_code *code,
                              struct elf_section relocations)
 {
-    size_t size = relocations.header.sh_type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
+    struct elf_relocation found;
     bool has_calls = false;
-    struct elf_symbol symbol;
-    struct span entry;
 
-    while (span_take(&relocations.bytes, size, &entry)) {
-        if (!elf_symbol_at(&code->file, relocations.header.sh_link,
-                           ELF64_R_SYM(span_uint(entry, 8, 8)), &symbol) ||
-            ELF64_ST_TYPE(symbol.entry.st_info) != STT_FUNC)
+    while (elf_take_relocation(&code->file, &relocations, &found)) {
+        if (ELF64_ST_TYPE(found.symbol.entry.st_info) != STT_FUNC)
             continue;
         has_calls = true;
-        if (symbol.entry.st_other & SASS_SYMBOL_IS_KERNEL &&
-            symbol.entry.st_shndx != relocations.header.sh_info)
-            calls->child = symbol.name;
+        if (found.symbol.entry.st_other & SASS_SYMBOL_IS_KERNEL &&
+            found.symbol.entry.st_shndx != relocations.header.sh_info)
+            calls->child = found.symbol.name;
     }
     return has_calls;
 }

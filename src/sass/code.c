@@ -20,19 +20,26 @@ enum {
     OPERATION_RET = 0x950,
 };
 
+/* A copy of a function is called $KERNEL$NAME by ptxas, and NAME$NUMBER by nvlink. */
+static struct span original_name(const char *symbol)
+{
+    const char *second = symbol[0] == '$' ? strchr(symbol + 1, '$') : NULL;
+    const char *name = second ? second + 1 : symbol, *last = strrchr(name, '$');
+    bool is_numbered = last && last > name && last[1] && !last[1 + strspn(last + 1, "0123456789")];
+
+    return is_numbered ? span_of(name, last - name) : span_of_string(name);
+}
+
 static int note_function(const struct elf_file *file, const struct elf_symbol *symbol,
                          void *context)
 {
-    const char *second = symbol->name[0] == '$' ? strchr(symbol->name + 1, '$') : NULL;
     const Elf64_Sym *entry = &symbol->entry;
+    bool is_kernel = entry->st_other & SASS_SYMBOL_IS_KERNEL;
     struct sass_code *code = context;
     struct sass_function function = {
-        symbol->name,
-        span_of_string(second ? second + 1 : symbol->name),
-        entry->st_other & SASS_SYMBOL_IS_KERNEL,
-        entry->st_shndx,
-        entry->st_value,
-        entry->st_value + entry->st_size,
+        symbol->name,    is_kernel ? span_of_string(symbol->name) : original_name(symbol->name),
+        is_kernel,       entry->st_shndx,
+        entry->st_value, entry->st_value + entry->st_size,
     };
     struct span bytes;
 

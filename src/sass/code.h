@@ -11,7 +11,7 @@
 
 struct sass_function {
     const char *symbol;
-    struct span name; /* Without the kernel's, if this is one kernel's copy of a function. */
+    struct span name; /* Of the original, if this is a copy of a function. */
     bool is_kernel;
     uint32_t section;
     uint64_t start, end; /* In the section. A kernel's range holds its copies of functions. */

@@ -14,9 +14,7 @@ static struct rows rows_of(struct rows all, const struct named_unit *units, size
 
 static struct span string_at(struct span strings, uint64_t offset)
 {
-    struct span rest = span_skip(strings, offset);
-
-    return span_of(rest.data, rest.size ? strnlen((const char *)rest.data, rest.size) : 0);
+    return span_until_nul(span_skip(strings, offset));
 }
 
 static bool begins_string(struct span strings, uint64_t offset)

@@ -78,10 +78,8 @@ static uint64_t take_signed(struct reader *reader, struct span *rest)
 
 static struct span take_string(struct span *rest)
 {
-    struct span text = span_of(rest->data, 0);
+    struct span text = span_until_nul(*rest);
 
-    while (span_uint(*rest, text.size, 1))
-        text.size++;
     *rest = span_skip(*rest, text.size + 1);
     return text;
 }
@@ -93,22 +91,18 @@ static int in_offset_order(const void *left, const void *right)
     return (a->offset > b->offset) - (a->offset < b->offset);
 }
 
-static void read_relocations(struct reader *reader, const struct elf_file *file, const char *name,
-                             size_t size)
+static void read_relocations(struct reader *reader, const struct elf_file *file, const char *name)
 {
+    struct elf_relocation found;
     struct elf_section section;
-    struct elf_symbol symbol;
-    struct span entry;
 
     if (!elf_find_section(file, name, &section))
         return;
-    while (span_take(&section.bytes, size, &entry))
-        if (elf_symbol_at(file, section.header.sh_link, ELF64_R_SYM(span_uint(entry, 8, 8)),
-                          &symbol) &&
-            !array_push(&reader->relocations,
-                        (struct relocation){span_uint(entry, 0, 8),
-                                            symbol.entry.st_value + span_uint(entry, 16, 8),
-                                            symbol.entry.st_shndx, size == sizeof(Elf64_Rela)}))
+    while (elf_take_relocation(file, &section, &found))
+        if (!array_push(&reader->relocations,
+                        (struct relocation){
+                            found.offset, found.symbol.entry.st_value + found.addend,
+                            found.symbol.entry.st_shndx, section.header.sh_type == SHT_RELA}))
             reader->error = -ENOMEM;
 }
 
@@ -295,8 +289,8 @@ int line_table_read(struct line_table *table, const struct elf_file *file, struc
     if (!elf_find_section(file, LINE_TABLE_SECTION, &section))
         return 0;
     rest = reader.whole = section.bytes;
-    read_relocations(&reader, file, ".rela" LINE_TABLE_SECTION, sizeof(Elf64_Rela));
-    read_relocations(&reader, file, ".rel" LINE_TABLE_SECTION, sizeof(Elf64_Rel));
+    read_relocations(&reader, file, ".rela" LINE_TABLE_SECTION);
+    read_relocations(&reader, file, ".rel" LINE_TABLE_SECTION);
     array_sort(&reader.relocations, in_offset_order);
     while (rest.size && !reader.error) {
         struct span unit = {0};

@@ -40,6 +40,13 @@ done
 link_and_count
 expect_equal "$calls" "1,begins_with_its_loop 1,inlined 1,looping 1,one 1,seventh 1,square 1,three 1,two" "the calls"
 
+step "the linker's copy of a function has that function's name"
+with_nvcc -arch=$target -lineinfo -rdc=true -dlink -cubin "$sources/cloned.cu" -o cloned.cubin
+grep -aq 'leafPii[$][0-9]' cloned.cubin || fail "nvlink made no copy"
+run 0 sassdump cloned.cubin "$profile"
+run 0 gpuprof report --format lcov "$profile"
+expect_equal "$(sed -n 's/^FNDA:.*,\(.*leaf\)/\1/p' "$out")" _Z4leafPii
+
 step "with -G, what follows an if is not its last line's"
 with_nvcc -arch=$target -G -cubin "$sources/joins.cu" -o joins.cubin
 run 0 sassdump joins.cubin "$profile"

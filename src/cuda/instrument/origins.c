@@ -41,7 +41,7 @@ static uint64_t key_of(struct span image)
     if (span_starts_with(image, ELFMAG))
         elf_measure(image.data, &image, &(struct fault){0});
     else if (image.size && !span_starts_with(image, LTO_IR_MAGIC))
-        image.size = strnlen((const char *)image.data, image.size);
+        image = span_until_nul(image);
     return hash_bytes(0, image);
 }
 

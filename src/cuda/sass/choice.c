@@ -63,8 +63,7 @@ static int add_from_cubin(struct span cubin, struct fault *fault)
 static int add_from_ptx(struct span text, struct fault *fault)
 {
     struct ptx_module module = {0};
-    int error =
-        ptx_parse(&module, span_of(text.data, strnlen((const char *)text.data, text.size)), fault);
+    int error = ptx_parse(&module, span_until_nul(text), fault);
 
     for (size_t i = 0; !error && i < module.functions.count; i++)
         if (module.functions.items[i].is_kernel)

@@ -50,7 +50,7 @@ static int map_ptx(struct search *search, struct span bytes)
         .records = {.locate = refuse_ptx_as_source, .context = search},
         .wants_kernel = wants_kernel,
     };
-    struct span text = span_of(bytes.data, strnlen((const char *)bytes.data, bytes.size));
+    struct span text = span_until_nul(bytes);
     struct instrumented result = {0};
     int error = ptx_instrument(text, &request, &result, &(struct fault){0});
 
