@@ -71,6 +71,7 @@ static int instrument_functions(struct instrumenter *instrumenter)
                 COUNT_NOTHING &&
             lines_cover(&instrumenter->lines, &functions[i]))
             error = instrument_function(instrumenter, &functions[i]);
+    lines_drop_call_overhead(&instrumenter->lines);
     return error || instrumenter->lines.list.count ? error : -ENOENT;
 }
 

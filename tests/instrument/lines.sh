@@ -13,6 +13,15 @@ for program in lines debug older relocatable; do
     expect_runs "$sources/lines.cu"
 done
 
+step "with -G, a function's last return is not charged with its others"
+returns=$sources/returns.cu
+instrumented "$built/returns-debug"
+expect_equal "$(for mark in heading early late; do marked_count "$returns" $mark; done | xargs)" "32 10 22"
+
+step "a function that only ran inlined has no heading or end that never ran"
+instrumented "$built/returns-inlined"
+expect_equal "$(for mark in heading body end; do marked_count "$returns" $mark; done | xargs)" "absent 21 absent"
+
 step "branches, whichever way round the compiler put them"
 instrumented "$built/lines"
 linedump "$profile" >dump

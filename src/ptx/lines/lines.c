@@ -19,6 +19,7 @@ struct occurrence {
     uint32_t last_line;
     struct most_run runs;
     uint32_t instructions; /* A value of the plan. */
+    bool is_call_overhead;
 };
 
 /* A block that has code of a copy. */
@@ -142,6 +143,7 @@ void lines_add_to_line(struct lines *lines, struct line wanted, struct term firs
                          (!wanted.column && !table_insert(&lines->by_number, hash, at));
         line = &wanted;
     }
+    line->is_call_overhead &= wanted.is_call_overhead;
     plan_add(lines->plan, line->values[0], first);
     plan_add(lines->plan, line->values[1], second);
     plan_add(lines->plan, line->instructions, instructions);
@@ -197,12 +199,13 @@ static struct occurrence *find_occurrence(const struct mapper *mapper, struct de
 
 /* Gives the value of the plan that takes its instructions. */
 static uint32_t note_occurrence(struct mapper *mapper, struct debug_loc loc, uint32_t last_line,
-                                struct most_run runs)
+                                struct most_run runs, bool is_call_overhead)
 {
-    struct occurrence first = {loc, last_line, runs, 0};
+    struct occurrence first = {loc, last_line, runs, 0, is_call_overhead};
     struct occurrence *seen = find_occurrence(mapper, loc);
 
     if (seen) {
+        seen->is_call_overhead &= is_call_overhead;
         keep_maximum(mapper->lines->plan, &seen->runs, runs);
         return seen->instructions;
     }
@@ -281,14 +284,30 @@ static void add_branch(struct mapper *mapper, uint32_t number, struct debug_loc 
     }
 }
 
-/* Copies and jumps that the compiler added have no .loc, and would pass for the line above them. */
+/*
+ * The moves, jumps and stores of results that the compiler added have no .loc, and would pass for
+ * the line above them.
+ */
 static bool is_glue(const struct ptx_module *module, const struct statement *statement)
 {
     struct lexer operands;
+    struct span opcode;
 
-    if (statement->kind == STATEMENT_PLAIN)
-        return word_has_stem(ptx_opcode(module, statement, &operands), "mov");
-    return statement->kind != STATEMENT_CALL && !statement_is_guarded(statement);
+    if (statement->kind != STATEMENT_PLAIN)
+        return statement->kind != STATEMENT_CALL && !statement_is_guarded(statement);
+    opcode = ptx_opcode(module, statement, &operands);
+    return word_has_stem(opcode, "mov") || span_starts_with(opcode, "st.param");
+}
+
+/* Of the code that `first` begins. A function's heading has column 0. */
+static bool is_call_overhead(const struct mapper *mapper, struct debug_loc loc,
+                             const struct statement *first)
+{
+    struct span text =
+        span_of(mapper->flow->module->text.data + first->opcode, first->end - first->opcode);
+
+    return !loc.copy &&
+           (!loc.column || span_starts_with(text, "ret") || span_contains(text, "[func_retval"));
 }
 
 static void map_block(struct mapper *mapper, uint32_t number, struct debug_loc *loc)
@@ -311,7 +330,8 @@ static void map_block(struct mapper *mapper, uint32_t number, struct debug_loc *
             count = mapper->branches = 0;
         } else if (statement_is_instruction(statement) && loc->line && i < end) {
             if (!noted && !(inherited && is_glue(module, statement))) {
-                value = note_occurrence(mapper, *loc, loc->line, runs_of(mapper, number));
+                value = note_occurrence(mapper, *loc, loc->line, runs_of(mapper, number),
+                                        is_call_overhead(mapper, *loc, statement));
                 note_visit(mapper, *loc, number);
                 noted = true;
             }
@@ -347,7 +367,8 @@ static void map_block_to_text(struct mapper *mapper, uint32_t number)
         }
     }
     if (first.line) {
-        add_instructions(mapper, note_occurrence(mapper, first, last.line, runs_of(mapper, number)),
+        add_instructions(mapper,
+                         note_occurrence(mapper, first, last.line, runs_of(mapper, number), false),
                          mapper->threads, number, count_instructions(mapper->flow, number));
         note_visit(mapper, first, number);
         add_branch(mapper, number, last);
@@ -372,9 +393,10 @@ static void add_entries(struct mapper *mapper)
         if (!copy)
             passes.threads = mapper->threads[flow_entry_arc(mapper->flow)];
         else if (call.line)
-            note_occurrence(mapper, call, call.line, entry.runs);
+            note_occurrence(mapper, call, call.line, entry.runs, false);
         function = find_function(mapper, copy, entry.file);
         if (!mapper->lines->failed) {
+            lines->functions.items[function].is_inlined |= copy != 0;
             plan_add(lines->plan, lines->functions.items[function].threads, passes.threads);
             plan_add(lines->plan, lines->functions.items[function].warps, passes.warps);
         }
@@ -451,6 +473,7 @@ int lines_add_function(struct lines *lines, const struct flow *flow, const struc
             .function = find_function(&mapper, seen->loc.copy, seen->loc.file),
             .number = seen->loc.line,
             .last_number = seen->last_line,
+            .is_call_overhead = seen->is_call_overhead,
         };
 
         lines_add_to_line(lines, line, seen->runs.passes.threads, seen->runs.passes.warps,
@@ -462,4 +485,18 @@ int lines_add_function(struct lines *lines, const struct flow *flow, const struc
     own_loops_close(&mapper.loops);
     table_free(&mapper.by_loc);
     return lines->failed ? -ENOMEM : 0;
+}
+
+void lines_drop_call_overhead(struct lines *lines)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < lines->list.count; i++) {
+        struct line line = lines->list.items[i];
+
+        if (!line.is_call_overhead || !lines->functions.items[line.function].is_inlined)
+            lines->list.items[kept++] = line;
+    }
+    lines->list.count = kept;
+    table_free(&lines->by_number);
 }

@@ -19,6 +19,7 @@ struct source_function {
     uint32_t file;
     uint32_t threads, warps; /* Values of the plan: how often it was entered. */
     uint32_t rank;           /* Tells apart functions that a macro put on the same lines. */
+    bool is_inlined;         /* Somewhere in the module. */
     bool has_no_code;        /* It gets a mapping, but no record. */
 };
 
@@ -28,6 +29,7 @@ struct line {
     uint32_t column;       /* Of a branch, else 0. */
     uint32_t values[2];    /* Of the plan: threads and warps, or taken and not taken. */
     uint32_t instructions; /* Of the plan: how many threads executed for a line. */
+    bool is_call_overhead; /* It has only code that takes arguments or returns. */
 };
 
 /* A PTX function as a whole. */
@@ -69,6 +71,12 @@ bool lines_cover(const struct lines *lines, const struct function *function);
 /* `threads` has a term for each arc, and `warps`, unless it is NULL, one for each block. */
 int lines_add_function(struct lines *lines, const struct flow *flow, const struct term *threads,
                        const struct term *warps, struct term launches);
+
+/*
+ * After the last function. Inlined copies lack a function's call overhead, so the lines that have
+ * nothing else would count too few, or never run.
+ */
+void lines_drop_call_overhead(struct lines *lines);
 
 /* The part of lines_add_function() that is about the PTX function as a whole. */
 int lines_add_totals(struct lines *lines, const struct flow *flow, const struct term *threads,
