@@ -77,19 +77,20 @@ static void remove_text(struct buffer *name, size_t at, size_t size)
     buffer_truncate(name, name->size - size);
 }
 
-/* Removes each namespace that starts so. */
-static void remove_namespaces(struct buffer *name, const char *start)
+/* Removes each part that begins with `start`, up to and with the next `close`. */
+static void remove_parts(struct buffer *name, const char *start, const char *close)
 {
     for (const char *at, *end;
-         (at = strstr(buffer_string(name), start)) && (end = strstr(at, "::"));)
-        remove_text(name, at - buffer_string(name), end + 2 - at);
+         (at = strstr(buffer_string(name), start)) && (end = strstr(at, close));)
+        remove_text(name, at - buffer_string(name), end + strlen(close) - at);
 }
 
 /* The start goes last, since the function's own name is near the end. */
 static void shorten(struct buffer *name)
 {
-    remove_namespaces(name, "(anonymous namespace)");
-    remove_namespaces(name, "_INTERNAL_"); /* nvcc's, around static functions. */
+    remove_parts(name, "(anonymous namespace)", "::");
+    remove_parts(name, "_INTERNAL_", "::"); /* nvcc's, around static functions. */
+    remove_parts(name, "[abi:", "]");       /* Numba's hold its compile options. */
     for (int kept = 3; kept > 0 && name->size > LONGEST_NAME; kept--)
         elide(name, "<>", kept);
     if (name->size > LONGEST_NAME)

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/oom.h"
 #include "profile/filters.h"
+#include "report/model/review.h"
 
 /* A percentage of the host's lines alone must not pass for that of the whole program. */
 static bool has_device_counts(const struct profiles *profiles, const char *gate)
@@ -55,6 +56,19 @@ static bool has_own_images(const struct caveats *caveats, const struct sources *
     return !found;
 }
 
+static bool has_all_statements(const struct model *model, const char *gate)
+{
+    for (size_t i = 0; i < model->files.count; i++) {
+        if (review_lacks_statements(&model->files.items[i])) {
+            log_warning("%s is not met: statements of %s are missing from the total; run with "
+                        "gpuprof-exec --coverage, or --exclude that file",
+                        gate, model->files.items[i].path);
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool reaches(struct tally tally, double percent, const char *measure)
 {
     /* The margin is for a percentage such as 70.1, which a double holds inexactly. */
@@ -78,6 +92,7 @@ bool gate_passes(const struct report_options *options, const struct model *model
     if (!has_device_counts(profiles, gate))
         return false;
     passes = has_own_images(&profiles->caveats, model->sources, gate);
+    passes &= has_all_statements(model, gate);
     passes &= reaches(model->totals[MEASURE_LINES], options->fail_under, "line");
     passes &= reaches(model->totals[MEASURE_BRANCHES], options->fail_under_branches, "branch");
     return passes;

@@ -7,8 +7,9 @@
 #include "profile/filters.h"
 
 /* What nvcc generates for the host compiler. */
-static const char *const generated_paths[] = {"*/tmpxft_*", "*.cudafe1.*", "*.fatbin.c",
-                                              "*_dlink.reg.c", "*/crt/link.stub"};
+static const char *const generated_paths[] = {
+    "*/tmpxft_*",    "*.cudafe1.*",     "*.fatbin.c",
+    "*_dlink.reg.c", "*/crt/link.stub", "*nvcc_internal_extended_lambda_implementation"};
 
 /* A folder with one of these is a toolkit's, wherever it was installed. */
 static const char *const toolkit_headers[] = {"cuda_runtime_api.h", "hip/hip_runtime_api.h"};

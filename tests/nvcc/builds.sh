@@ -47,6 +47,14 @@ expect_equal "$(source_counts lcov.info functions.cu | head -n 4 | xargs)" '2 35
 expect_equal "$(sed -n 's/^FNDA://p' lcov.info | LC_ALL=C sort | xargs)" \
     '0,_ZN3Box6unusedE 0,_ZN6kernel6lambdaE.17 0,both.9 1,main 32,_ZN6kernel6lambdaE 32,kernel 35,both'
 
+step "the code that nvcc generates for extended lambdas is in no report"
+nvcc_cc --coverage -std=c++17 --extended-lambda --expt-relaxed-constexpr "$sources/syntax.cu" -o lambdas
+grep -rq nvcc_internal lambdas-gcov || fail "nvcc generated no such code"
+profiled 0 ./lambdas
+run 0 gpuprof report . -f lcov
+expect_silence
+expect_equal "$(sed -n 's|^SF:.*/||p' "$out")" syntax.cu "the files"
+
 step "several architectures and threads, a host compiler, a depfile, and warnings as errors"
 write_sources
 run 0 gpuprof-cc $nvcc --coverage -gencode arch=compute_80,code=sm_80 -gencode 'arch=compute_90a,code=sm_90a' \

@@ -72,6 +72,8 @@ expect_line "$out" 'need gpuprof-exec --coverage'
 expect_line "$out" '^gpuprof: no kernel ran'
 run 0 gpuprof report prof
 expect_line "$out" "only the lines that were compiled"
+run 3 gpuprof report prof --fail-under 1
+expect_message "statements of .*py are missing from the total"
 
 in_project "regions"
 run 0 python regions.py

@@ -131,7 +131,8 @@ static void add_device(struct matching *matching, const struct profile_group *gr
         }
         if (!mapping.covfun.members.count && has_only_totals(group))
             caveats_add(matching->functions->caveats, CAVEAT_WARNING,
-                        "the code that %s counts has no source lines; nvcc's -lineinfo adds them",
+                        "the code that %s counts has no source lines; if nvcc built it, -lineinfo "
+                        "adds them",
                         group->path);
         else if (!mapping.covfun.members.count)
             caveats_warn(matching->functions->caveats,

@@ -82,6 +82,19 @@ void review_sources(const struct model *model, struct caveats *caveats)
     buffer_free(&changed.names);
 }
 
+static bool is_python(const struct model_file *file)
+{
+    return span_ends_with(span_of_string(file->path), ".py");
+}
+
+bool review_lacks_statements(const struct model_file *file)
+{
+    for (size_t i = 0; is_python(file) && i < file->lines.count; i++)
+        if (file->lines.items[i].uncertain)
+            return true;
+    return false;
+}
+
 /* Python kernels are compiled as they are called, so no binary lists those that never were. */
 static void review_python(const struct model *model, struct caveats *caveats)
 {
@@ -90,14 +103,10 @@ static void review_python(const struct model *model, struct caveats *caveats)
 
     for (size_t i = 0; i < model->files.count; i++) {
         const struct model_file *file = &model->files.items[i];
-        bool uncertain = false;
+        bool lacks = review_lacks_statements(file);
 
-        if (!span_ends_with(span_of_string(file->path), ".py") || !file->lines.count)
-            continue;
-        for (size_t j = 0; j < file->lines.count; j++)
-            uncertain |= file->lines.items[j].uncertain;
-        note(&compiled_only, file, uncertain);
-        has_whole_files |= !uncertain;
+        note(&compiled_only, file, lacks);
+        has_whole_files |= is_python(file) && file->lines.count && !lacks;
     }
     if (compiled_only.files)
         caveats_add(caveats, CAVEAT_APPROXIMATE,
