@@ -18,6 +18,8 @@ src_libcommon_la_SOURCES += \
 	src/image/identify.c \
 	src/image/identify.h \
 	src/image/image.h \
+	src/image/inlined_ranges.c \
+	src/image/inlined_ranges.h \
 	src/image/offload.c \
 	src/image/offload.h \
 	src/image/survey.c \

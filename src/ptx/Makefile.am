@@ -26,6 +26,8 @@ src_libcommon_la_SOURCES += \
 	src/ptx/instrument.h \
 	src/ptx/lines/debug_build.c \
 	src/ptx/lines/debug_build.h \
+	src/ptx/lines/debug_info.c \
+	src/ptx/lines/debug_info.h \
 	src/ptx/lines/debug_loc.c \
 	src/ptx/lines/debug_loc.h \
 	src/ptx/lines/lines.c \

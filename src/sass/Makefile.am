@@ -5,12 +5,14 @@ src_libcommon_la_SOURCES += \
 	src/sass/code.h \
 	src/sass/copies.c \
 	src/sass/copies.h \
+	src/sass/debug_rows.c \
+	src/sass/debug_rows.h \
 	src/sass/inlined_names.c \
 	src/sass/inlined_names.h \
-	src/sass/joins.c \
-	src/sass/joins.h \
 	src/sass/line_row.h \
 	src/sass/line_table.c \
 	src/sass/line_table.h \
 	src/sass/map.c \
-	src/sass/map.h
+	src/sass/map.h \
+	src/sass/relocations.c \
+	src/sass/relocations.h

@@ -109,7 +109,8 @@ static int add_row(struct finder *finder, size_t position)
                                     : span_of_string("inlined");
     at = find_copy(finder, copy, copy.call ? rows[row->call - 1].column : 0);
     if (at >= 0)
-        at = find_occurrence(finder, (struct sass_occurrence){at, row->path, row->line});
+        at =
+            find_occurrence(finder, (struct sass_occurrence){at, row->path, row->line, row->range});
     if (at < 0)
         return -ENOMEM;
     finder->copies->of_row.items[position] = at + 1;

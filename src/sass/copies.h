@@ -15,7 +15,7 @@ struct sass_copy {
 
 /* One source line of one copy. */
 struct sass_occurrence {
-    uint32_t copy, path, line;
+    uint32_t copy, path, line, range;
 };
 
 /* A zeroed one is empty. */

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "base/buffer.h"
-#include "base/sort.h"
 #include "sass/inlined_names.h"
+#include "sass/relocations.h"
 
 enum {
     OPCODE_EXTENDED = 0,
@@ -23,17 +23,10 @@ enum {
     EXTENDED_FUNCTION_NAME = 0x91,
 };
 
-struct relocation {
-    uint64_t offset, address;
-    uint32_t section;
-    bool has_addend;
-};
-
 struct reader {
     struct line_table *table;
-    struct span whole;
     ARRAY(struct named_unit) units;
-    ARRAY(struct relocation) relocations; /* In order of offset. */
+    struct relocations relocations;
     int error;
 
     /* Of the current unit. */
@@ -82,28 +75,6 @@ static struct span take_string(struct span *rest)
 
     *rest = span_skip(*rest, text.size + 1);
     return text;
-}
-
-static int in_offset_order(const void *left, const void *right)
-{
-    const struct relocation *a = left, *b = right;
-
-    return (a->offset > b->offset) - (a->offset < b->offset);
-}
-
-static void read_relocations(struct reader *reader, const struct elf_file *file, const char *name)
-{
-    struct elf_relocation found;
-    struct elf_section section;
-
-    if (!elf_find_section(file, name, &section))
-        return;
-    while (elf_take_relocation(file, &section, &found))
-        if (!array_push(&reader->relocations,
-                        (struct relocation){
-                            found.offset, found.symbol.entry.st_value + found.addend,
-                            found.symbol.entry.st_shndx, section.header.sh_type == SHT_RELA}))
-            reader->error = -ENOMEM;
 }
 
 static void read_paths(struct reader *reader, struct span *header)
@@ -189,17 +160,10 @@ static void add_row(struct reader *reader)
 /* Code that the linker dropped has no relocation, and stays in section 0. */
 static void set_address(struct reader *reader, struct span operand)
 {
-    struct relocation wanted = {.offset = (uintptr_t)operand.data - (uintptr_t)reader->whole.data};
-    const struct relocation *found =
-        reader->relocations.count
-            ? bsearch(&wanted, reader->relocations.items, reader->relocations.count, sizeof(wanted),
-                      in_offset_order)
-            : NULL;
+    struct code_place place = relocations_locate(&reader->relocations, operand);
 
-    reader->row.section = found ? found->section : 0;
-    reader->row.start = found ? found->address : 0;
-    if (found && !found->has_addend)
-        reader->row.start += span_uint(operand, 0, operand.size < 8 ? 4 : 8);
+    reader->row.section = place.section;
+    reader->row.start = place.address;
 }
 
 static void run_extended(struct reader *reader, struct span *program)
@@ -288,10 +252,8 @@ int line_table_read(struct line_table *table, const struct elf_file *file, struc
 
     if (!elf_find_section(file, LINE_TABLE_SECTION, &section))
         return 0;
-    rest = reader.whole = section.bytes;
-    read_relocations(&reader, file, ".rela" LINE_TABLE_SECTION);
-    read_relocations(&reader, file, ".rel" LINE_TABLE_SECTION);
-    array_sort(&reader.relocations, in_offset_order);
+    rest = section.bytes;
+    reader.error = relocations_read(&reader.relocations, file, &section);
     while (rest.size && !reader.error) {
         struct span unit = {0};
 
@@ -305,7 +267,7 @@ int line_table_read(struct line_table *table, const struct elf_file *file, struc
         inlined_names_find(table->rows.items, table->rows.count, section.bytes, reader.units.items,
                            reader.units.count);
     free(reader.units.items);
-    free(reader.relocations.items);
+    relocations_free(&reader.relocations);
     free(reader.paths.items);
     return reader.error == -EINVAL ? fault_set(fault, EINVAL, "its line table cannot be read")
                                    : reader.error;

@@ -6,7 +6,7 @@
 #include "profile/filters.h"
 #include "profile/unit.h"
 #include "sass/copies.h"
-#include "sass/joins.h"
+#include "sass/debug_rows.h"
 
 /* Keeps these functions' hashes from those of the same lines in PTX, whose instructions differ. */
 #define MACHINE_CODE_RANK UINT32_MAX
@@ -246,14 +246,13 @@ static int map_rows(struct mapper *mapper, const struct sass_request *request)
 {
     const struct set *paths = &mapper->table.paths;
     struct sass_copies *copies = &mapper->copies;
+    int error = sass_correct_debug_rows(&mapper->table, &mapper->code);
 
     mapper->lines.plan = &mapper->plan;
     mapper->lines.paths = paths;
-    mapper->lines.optimised =
-        !elf_find_section(&mapper->code.file, ".debug_info", &(struct elf_section){0});
+    mapper->lines.optimised = error == -ENOENT;
     choose_sections(mapper, request);
-    if (mapper->failed ||
-        (!mapper->lines.optimised && sass_end_rows_at_joins(&mapper->table, &mapper->code)) ||
+    if (mapper->failed || error == -ENOMEM ||
         sass_copies_find(copies, &mapper->code, &mapper->table) ||
         !array_reset(&mapper->of_copy, copies->list.count) ||
         !array_reset(&mapper->of_occurrence, copies->occurrences.count) ||

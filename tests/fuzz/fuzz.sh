@@ -25,6 +25,7 @@ compile() {
 
 seed_fatbin() {
     cp "$images"/work.*fatbin "$images"/work.bare.cubin "$images"/work.ptx "$cache/straight/straight.cubin" .
+    "$cuda/bin/nvcc" -arch=sm_90 -G -cubin "$top/tests/programs/instrument/debug.cu"
 }
 
 seed_bundle() {
@@ -45,6 +46,7 @@ seed_bundle() {
 seed_ptx() {
     "$cuda/bin/nvcc" -arch=sm_90 -lineinfo -ptx "$programs/work.cu" -o work.ptx
     "$cuda/bin/nvcc" -arch=sm_90 -G -ptx "$programs/work.cu" -o debug.ptx
+    "$cuda/bin/nvcc" -arch=sm_90 -G -ptx "$top/tests/programs/instrument/debug.cu" -o inlined.ptx
     for plain in work debug; do
         awk -v counts=__gpuprof_counts_0123456789abcdef '{ print }
             /^\.address_size/ { print ".weak .global .align 8 .b8 " counts "[512];" }

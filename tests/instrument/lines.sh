@@ -13,14 +13,19 @@ for program in lines debug older relocatable; do
     expect_runs "$sources/lines.cu"
 done
 
-step "with -G, a function's last return is not charged with its others"
-returns=$sources/returns.cu
-instrumented "$built/returns-debug"
-expect_equal "$(for mark in heading early late; do marked_count "$returns" $mark; done | xargs)" "32 10 22"
+step "with -G, forced inlining adds up, and a line is not charged with the ways that join after it"
+for program in forced forced-relocatable; do
+    instrumented "$built/$program"
+    expect_runs "$sources/debug.cu"
+done
+if ! on_gpu; then
+    instrumented STANDIN_SM=120 "$built/forced-120"
+    expect_runs "$sources/debug.cu"
+fi
 
 step "a function that only ran inlined has no heading or end that never ran"
-instrumented "$built/returns-inlined"
-expect_equal "$(for mark in heading body end; do marked_count "$returns" $mark; done | xargs)" "absent 21 absent"
+instrumented "$built/uncalled"
+expect_equal "$(for mark in heading body end; do marked_count "$sources/uncalled.cu" $mark; done | xargs)" "absent 16 absent"
 
 step "branches, whichever way round the compiler put them"
 instrumented "$built/lines"

@@ -13,6 +13,13 @@ for program in cubin-only debug relocatable; do
     expect_runs "$sources/lines.cu"
 done
 
+for program in forced forced-relocatable; do
+    step "$program"
+    undisturbed 0 GPUPROF_SASS=1 "$built/$program"
+    expect_silence
+    expect_runs "$sources/debug.cu"
+done
+
 step "units"
 undisturbed 0 GPUPROF_SASS=1 "$cache/relocatable/whole"
 expect_silence

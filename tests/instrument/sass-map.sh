@@ -52,6 +52,13 @@ with_nvcc -arch=$target -G -cubin "$sources/joins.cu" -o joins.cubin
 run 0 sassdump joins.cubin "$profile"
 expect_equal "$(marked_count "$sources/joins.cu" 'passed over') $(marked_count "$sources/joins.cu" 'both ways')" "0 1"
 
+step "with -G, the copies of a function that is forced inline add up, also after a link"
+for target in sm_75 sm_90 sm_120; do
+    with_nvcc -arch=$target -G -rdc=true -dlink -cubin "$sources/cloned.cu" "$sources/debug.cu" -o forced.cubin
+    run 0 sassdump forced.cubin "$profile"
+    expect_equal "$(line_count debug.cu 7) $(line_count debug.cu 14)" "6 2" "on $target, leaf and middle"
+done
+
 step "kernels that share functions, and those that others launch"
 expect_equal "$(sassdump "$cache/straight/straight.cubin" "$profile")" "0 none"
 expect_equal "$(sassdump "$cache/straight/sharing.cubin" "$profile")" "2 none"

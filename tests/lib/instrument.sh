@@ -23,8 +23,10 @@ build_nvcc() {
         -gencode arch=compute_120,code=compute_120 "$sources/lines.cu" -o older
     with_nvcc -lineinfo -gencode "arch=compute_$number,code=sm_$number" "$sources/lines.cu" -o cubin-only
     with_nvcc -arch="$architectures" -lineinfo -rdc=true "$sources/lines.cu" -o relocatable
-    with_nvcc -arch="$architectures" -G "$sources/returns.cu" -o returns-debug
-    with_nvcc -arch="$architectures" -lineinfo -rdc=true "$sources/returns.cu" -o returns-inlined
+    with_nvcc -arch="$architectures" -G "$sources/debug.cu" -o forced
+    with_nvcc -arch="$architectures" -G -rdc=true "$sources/debug.cu" -o forced-relocatable
+    with_nvcc -arch=sm_120 -G "$sources/debug.cu" -o forced-120
+    with_nvcc -arch="$architectures" -lineinfo -rdc=true "$sources/uncalled.cu" -o uncalled
     with_nvcc -arch="$architectures" -lineinfo -rdc=true -ptx "$sources/linked.cu" -o callee.ptx
     with_nvcc -arch="$architectures" -lineinfo -rdc=true -ptx "$sources/linked.cu" -DCALLER -o caller.ptx
     cc -O1 -Wall -Wextra -Werror -isystem "$cuda/include" "$sources/link.c" -L"$cuda/lib64/stubs" -lcuda -o link

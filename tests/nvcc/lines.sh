@@ -25,6 +25,7 @@ build_nvcclines() {
 build_nvccdebug() {
     require_cuda
     $nvcc -arch="$architectures" -G "$sources/debug.cu" -o app
+    $nvcc -arch=sm_120 -G "$sources/debug.cu" -o app-120
 }
 
 need nvccdebug
@@ -50,3 +51,9 @@ done
 step "--instrument on a build with -G"
 run 0 gpuprof-exec --instrument -o . "$cache/nvccdebug/app"
 expect_annotated "$sources/debug.cu"
+
+if ! on_gpu; then
+    step "the same for Blackwell, whose PTX a later LLVM writes"
+    run 0 env STANDIN_SM=120 gpuprof-exec --instrument -o . "$cache/nvccdebug/app-120"
+    expect_annotated "$sources/debug.cu"
+fi

@@ -18,6 +18,6 @@ for _ in cold warm; do
 done
 
 step "--instrument alone counts the PTX, and names the kernel without Numba's tags"
-run 0 gpuprof-exec --instrument -o plain python numba_kernels.py
+run 0 gpuprof-exec --instrument -o plain python "$project/numba_kernels.py"
 run 0 gpuprof report plain
 expect_line "$out" ' __main__::cached\('

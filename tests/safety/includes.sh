@@ -19,7 +19,7 @@ profile base devlib covmap
 image base devlib covmap profile
 ptx/parse base
 ptx/count base devlib ptx/parse
-ptx/lines base covmap profile ptx/parse ptx/count
+ptx/lines base covmap profile image ptx/parse ptx/count
 ptx base devlib profile image ptx/parse ptx/count ptx/lines
 sass base devlib profile image ptx/lines
 core $formats

@@ -3,8 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-/* "lgenfe", the producer that nvcc's debug information names. A fat binary keeps no comments. */
-#define PRODUCER "108,103,101,110,102,101"
+#include "ptx/lines/debug_info.h"
 
 /* From its first .loc to its last, which is at the closing brace. */
 static struct line_range range_of(const struct ptx_module *module, const struct function *function)
@@ -39,7 +38,11 @@ static int shortest_first(const void *left, const void *right)
 
 int debug_build_open(struct debug_build *build, const struct ptx_module *module)
 {
-    build->is_one = module->for_debugging && span_contains(module->text, PRODUCER);
+    int error = module->for_debugging ? debug_info_read_ranges(&build->inlined, module) : -EINVAL;
+
+    if (error == -ENOMEM)
+        return error;
+    build->is_one = !error;
     for (size_t i = 0; build->is_one && i < module->functions.count; i++) {
         const struct function *function = &module->functions.items[i];
 
@@ -73,18 +76,28 @@ int debug_build_begin_function(struct debug_build *build, const struct ptx_modul
 
 void debug_build_close(struct debug_build *build)
 {
+    inlined_ranges_free(&build->inlined);
     free(build->lambdas.items);
     free(build->enclosed.items);
 }
 
-void debug_build_correct(const struct debug_build *build, struct debug_loc *loc)
+void debug_build_correct(const struct debug_build *build, uint32_t statement, struct debug_loc *loc)
 {
+    loc->range =
+        inlined_ranges_find(&build->inlined, (struct code_place){DEBUG_INFO_SECTION, statement},
+                            statement + 2, loc->line);
     for (size_t i = 0; i < build->enclosed.count; i++) {
         struct line_range lambda = build->enclosed.items[i];
 
         if (loc->file == lambda.file && lambda.first < loc->line && loc->line < lambda.last)
             loc->line = lambda.first;
     }
+}
+
+bool debug_build_is_join(const struct debug_build *build, const struct flow *flow, uint32_t block)
+{
+    return build->is_one && flow->blocks.items[block].predecessors > 1 &&
+           !flow_is_loop_header(flow, block);
 }
 
 /* Steps back to the block's previous instruction, and gives its text. Empty if there is none. */

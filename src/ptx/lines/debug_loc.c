@@ -76,7 +76,7 @@ static struct debug_loc read_position(struct lexer *lexer)
 
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         lexer_number(lexer, &numbers[i]);
-    return (struct debug_loc){0, numbers[0], numbers[1], numbers[2]};
+    return (struct debug_loc){.file = numbers[0], .line = numbers[1], .column = numbers[2]};
 }
 
 static struct span read_name(const struct debug_locs *locs, struct lexer *lexer)

@@ -7,6 +7,7 @@
 /* A line of one copy of a source function. Line 0 is none. */
 struct debug_loc {
     uint32_t copy, file, line, column;
+    uint32_t range; /* With nvcc -G, which has no copies: its number among the inlined ranges. */
 };
 
 /* Copy 0 is the PTX function itself; the others were inlined into it. */

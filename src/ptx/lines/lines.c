@@ -45,6 +45,7 @@ struct mapper {
     ARRAY(struct visit) visits;
     ARRAY(struct entry) entries; /* For each copy. */
     uint32_t branches;           /* Since the last .loc. */
+    bool is_past_join;           /* The line has not changed since debug_build_is_join(). */
 };
 
 static bool has_location(const struct ptx_module *module, size_t first, size_t count)
@@ -181,7 +182,8 @@ static void keep_maximum(struct plan *plan, struct most_run *most, struct most_r
 
 static uint64_t hash_loc(struct debug_loc loc)
 {
-    return hash_mix((uint64_t)loc.copy << 32 | loc.line, loc.file + 1);
+    return hash_mix((uint64_t)loc.copy << 32 | loc.line,
+                    (uint64_t)loc.range << 32 | (loc.file + 1));
 }
 
 static struct occurrence *find_occurrence(const struct mapper *mapper, struct debug_loc loc)
@@ -191,7 +193,8 @@ static struct occurrence *find_occurrence(const struct mapper *mapper, struct de
     for (uint32_t at; table_next(&search, &at);) {
         struct occurrence *seen = &mapper->occurrences.items[at];
 
-        if (seen->loc.copy == loc.copy && seen->loc.file == loc.file && seen->loc.line == loc.line)
+        if (seen->loc.copy == loc.copy && seen->loc.file == loc.file &&
+            seen->loc.line == loc.line && seen->loc.range == loc.range)
             return seen;
     }
     return NULL;
@@ -310,6 +313,30 @@ static bool is_call_overhead(const struct mapper *mapper, struct debug_loc loc,
            (!loc.column || span_starts_with(text, "ret") || span_contains(text, "[func_retval"));
 }
 
+static void follow_location(struct mapper *mapper, uint32_t statement, struct debug_loc *loc)
+{
+    struct lines *lines = mapper->lines;
+    struct debug_loc before = *loc;
+
+    lines->failed |=
+        debug_locs_follow(&lines->locs, &mapper->flow->module->statements.items[statement], loc) !=
+        0;
+    debug_build_correct(&lines->debug_build, statement, loc);
+    mapper->is_past_join &= !memcmp(&before, loc, sizeof(before));
+}
+
+/* As note_occurrence(), for the code that `first` begins. */
+static uint32_t note_code(struct mapper *mapper, struct debug_loc loc, uint32_t block,
+                          const struct statement *first)
+{
+    const struct occurrence *seen = mapper->is_past_join ? find_occurrence(mapper, loc) : NULL;
+
+    note_visit(mapper, loc, block);
+    return seen ? seen->instructions
+                : note_occurrence(mapper, loc, loc.line, runs_of(mapper, block),
+                                  is_call_overhead(mapper, loc, first));
+}
+
 static void map_block(struct mapper *mapper, uint32_t number, struct debug_loc *loc)
 {
     const struct ptx_module *module = mapper->flow->module;
@@ -319,20 +346,19 @@ static void map_block(struct mapper *mapper, uint32_t number, struct debug_loc *
     bool inherited = true, noted = false;
     uint32_t value = 0, count = 0; /* The instructions since the last .loc, and their line's sum. */
 
+    if (block->predecessors > 1)
+        mapper->is_past_join = debug_build_is_join(debug_build, mapper->flow, number);
     for (uint32_t i = block->first; i < block->end && !mapper->lines->failed; i++) {
         const struct statement *statement = &module->statements.items[i];
 
         if (statement->kind == STATEMENT_LOCATION) {
-            mapper->lines->failed |= debug_locs_follow(&mapper->lines->locs, statement, loc) != 0;
-            debug_build_correct(debug_build, loc);
+            follow_location(mapper, i, loc);
             add_instructions(mapper, value, mapper->threads, number, count);
             inherited = noted = false;
             count = mapper->branches = 0;
         } else if (statement_is_instruction(statement) && loc->line && i < end) {
             if (!noted && !(inherited && is_glue(module, statement))) {
-                value = note_occurrence(mapper, *loc, loc->line, runs_of(mapper, number),
-                                        is_call_overhead(mapper, *loc, statement));
-                note_visit(mapper, *loc, number);
+                value = note_code(mapper, *loc, number, statement);
                 noted = true;
             }
             count += noted;

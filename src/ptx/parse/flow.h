@@ -95,6 +95,13 @@ static inline uint32_t flow_loop_of(const struct flow *flow, uint32_t block)
     return block == flow_outside(flow) ? 0 : flow->arcs.items[block].loop;
 }
 
+static inline bool flow_is_loop_header(const struct flow *flow, uint32_t block)
+{
+    uint32_t loop = flow_loop_of(flow, block);
+
+    return loop && flow->loops.items[loop].header == block;
+}
+
 static inline bool flow_loop_holds(const struct flow *flow, uint32_t outer, uint32_t inner)
 {
     return outer <= inner && inner < flow->loops.items[outer].end;

@@ -379,6 +379,7 @@ static int parse_section(struct parser *parser)
     struct span name = text_of(parser, lexer_next(&parser->lexer));
     struct token token;
     uint32_t start;
+    struct span inside;
 
     if (!lexer_accept(&parser->lexer, '{'))
         return malformed(parser, "a section has no body");
@@ -386,9 +387,13 @@ static int parse_section(struct parser *parser)
     while ((token = lexer_next(&parser->lexer)).kind != '}')
         if (token.kind == TOKEN_END)
             return malformed(parser, "a section never ends");
+    inside = span_of(parser->lexer.text.data + start, token.start - start);
     if (span_is(name, ".debug_str"))
-        parser->module->debug_strings =
-            span_of(parser->lexer.text.data + start, token.start - start);
+        parser->module->debug_strings = inside;
+    else if (span_is(name, ".debug_info"))
+        parser->module->debug_info = inside;
+    else if (span_is(name, ".debug_abbrev"))
+        parser->module->debug_abbreviations = inside;
     return 0;
 }
 

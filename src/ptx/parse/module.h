@@ -72,8 +72,8 @@ struct ptx_module {
     bool for_debugging;    /* Its .target says "debug". */
     uint32_t header_end;   /* Where declarations may begin. */
     uint64_t constant_bytes;
-    struct span debug_strings;        /* The inside of .section .debug_str. */
-    ARRAY(struct function) functions; /* Those with a body. */
+    struct span debug_strings, debug_info, debug_abbreviations; /* The insides of those sections. */
+    ARRAY(struct function) functions;                           /* Those with a body. */
     ARRAY(struct statement) statements;
     ARRAY(uint32_t) scope_parents;
     ARRAY(struct variable) variables;

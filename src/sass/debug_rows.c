@@ -1,6 +1,8 @@
-#include "sass/joins.h"
+#include "sass/debug_rows.h"
 
 #include <errno.h>
+
+#include "sass/relocations.h"
 
 /* A branch's target. Keys are compared as bytes. */
 struct place {
@@ -41,7 +43,7 @@ static int add_targets(const struct line_row *row, const struct sass_code *code,
     return 0;
 }
 
-int sass_end_rows_at_joins(struct line_table *table, const struct sass_code *code)
+static int end_rows_at_joins(struct line_table *table, const struct sass_code *code)
 {
     struct set targets = {0};
     int error = 0;
@@ -55,4 +57,39 @@ int sass_end_rows_at_joins(struct line_table *table, const struct sass_code *cod
     }
     set_free(&targets);
     return error;
+}
+
+static struct code_place locate(struct span field, const void *relocations)
+{
+    return relocations_locate(relocations, field);
+}
+
+static int read_ranges(struct inlined_ranges *ranges, const struct elf_file *file)
+{
+    struct elf_section info, abbreviations;
+    struct relocations relocations = {0};
+    int error;
+
+    if (!elf_find_section(file, ".debug_info", &info) ||
+        !elf_find_section(file, ".debug_abbrev", &abbreviations))
+        return -ENOENT;
+    error = relocations_read(&relocations, file, &info);
+    if (!error)
+        error = inlined_ranges_read(ranges, &(struct debug_sections){info.bytes, abbreviations.bytes, locate, &relocations});
+    relocations_free(&relocations);
+    return error == -EINVAL ? -ENOENT : error;
+}
+
+int sass_correct_debug_rows(struct line_table *table, const struct sass_code *code)
+{
+    struct inlined_ranges ranges = {0};
+    int error = read_ranges(&ranges, &code->file);
+
+    for (size_t i = 0; i < table->rows.count && !error; i++) {
+        struct line_row *row = &table->rows.items[i];
+
+        row->range = inlined_ranges_find(&ranges, (struct code_place){row->section, row->start}, row->end, row->line);
+    }
+    inlined_ranges_free(&ranges);
+    return error ? error : end_rows_at_joins(table, code);
 }

@@ -1,23 +1,15 @@
-// Functions with several ways out, which relocatable code keeps beside their inlined copies.
+// Relocatable code keeps a function beside its inlined copies, though nothing calls it.
 #include <cstdio>
 
-__device__ int tripled(int n) // heading
-{
-    if (n < 10)
-        return 7; // early
-    n *= 3;
-    return n; // late
-}
-
-__device__ void add_odd(int *sum, int n)
+__device__ void add_odd(int *sum, int n) // heading
 {
     if (n & 1)
         atomicAdd(sum, n); // body
 } // end
 
-__global__ void returns(int *sum)
+__global__ void kernel(int *sum)
 {
-    add_odd(sum, tripled(threadIdx.x));
+    add_odd(sum, threadIdx.x);
 }
 
 int main()
@@ -26,7 +18,7 @@ int main()
 
     cudaMalloc(&sum, sizeof(total));
     cudaMemcpy(sum, &total, sizeof(total), cudaMemcpyHostToDevice);
-    returns<<<1, 32>>>(sum);
+    kernel<<<1, 32>>>(sum);
     if (cudaMemcpy(&total, sum, sizeof(total), cudaMemcpyDeviceToHost) != cudaSuccess)
         return 1;
     std::printf("%d\n", total);
