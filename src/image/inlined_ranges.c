@@ -233,11 +233,15 @@ static uint32_t count_up_to(const struct inlined_ranges *ranges, struct code_pla
     return low;
 }
 
-/* A jump with the line of a call comes just before its range, and so may lie before the caller's.
+/*
+ * Code with the line of a call is the caller's. Some lies inside the call's range, and a jump comes
+ * just before that range, which may be before the caller's own.
  */
 uint32_t inlined_ranges_find(const struct inlined_ranges *ranges, struct code_place start,
                              uint64_t end, uint32_t line)
 {
+    uint32_t number;
+
     for (uint32_t next = count_up_to(ranges, (struct code_place){start.section, end}); next;
          next--) {
         const struct inlined_range *range = &ranges->list.items[next - 1];
@@ -247,5 +251,9 @@ uint32_t inlined_ranges_find(const struct inlined_ranges *ranges, struct code_pl
         if (range->call_line == line)
             return range->outer;
     }
-    return find_around(ranges, count_up_to(ranges, start), start);
+    number = find_around(ranges, count_up_to(ranges, start), start);
+    for (uint32_t in = number; in; in = ranges->list.items[in - 1].outer)
+        if (ranges->list.items[in - 1].call_line == line)
+            return ranges->list.items[in - 1].outer;
+    return number;
 }

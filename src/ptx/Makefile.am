@@ -24,6 +24,8 @@ src_libcommon_la_SOURCES += \
 	src/ptx/fit.h \
 	src/ptx/instrument.c \
 	src/ptx/instrument.h \
+	src/ptx/lines/block_lines.c \
+	src/ptx/lines/block_lines.h \
 	src/ptx/lines/debug_build.c \
 	src/ptx/lines/debug_build.h \
 	src/ptx/lines/debug_info.c \

@@ -7,6 +7,7 @@
 
 #include "base/hash.h"
 #include "profile/unit.h"
+#include "ptx/lines/block_lines.h"
 #include "ptx/lines/records.h"
 #include "ptx/rewrite.h"
 
@@ -46,8 +47,8 @@ static int instrument_function(struct instrumenter *instrumenter, const struct f
                               &rewrite->plan);
     error = rewrite_count_function(rewrite);
     return error ? error
-                 : lines_add_function(&instrumenter->lines, flow, rewrite->probes.terms.items,
-                                      count_warps ? instrumenter->warps.items : NULL, launches);
+                 : block_lines_add(&instrumenter->lines, flow, rewrite->probes.terms.items,
+                                   count_warps ? instrumenter->warps.items : NULL, launches);
 }
 
 static bool is_wanted(const struct instrument_request *request, const struct function *function)

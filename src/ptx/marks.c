@@ -7,6 +7,7 @@
 
 #include "base/hash.h"
 #include "profile/unit.h"
+#include "ptx/lines/block_lines.h"
 #include "ptx/lines/marked_lines.h"
 #include "ptx/lines/records.h"
 #include "ptx/rewrite.h"
@@ -86,8 +87,8 @@ static int count_function(struct mark_counter *counter, const struct function *f
     if (!error)
         error = marked_lines_add_instructions(&counter->marked, flow, rewrite->probes.terms.items);
     return error ? error
-                 : lines_add_totals(&counter->lines, flow, rewrite->probes.terms.items, NULL,
-                                    launches);
+                 : block_lines_add_totals(&counter->lines, flow, rewrite->probes.terms.items, NULL,
+                                          launches);
 }
 
 /* Overloads have the same name, so each name gets its function's hash. */

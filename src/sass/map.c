@@ -41,7 +41,7 @@ struct mapper {
     ARRAY(bool) is_system;       /* For each path. */
     ARRAY(struct copy_counts) of_copy;
     ARRAY(struct line_counts) of_occurrence;
-    bool failed;
+    bool is_debug_build, failed;
 };
 
 static bool wants(const struct sass_request *request, const struct sass_function *function)
@@ -231,7 +231,7 @@ static void add_line(struct mapper *mapper, const struct sass_occurrence *occurr
     struct line line = {.number = occurrence->line, .last_number = occurrence->line};
     struct line_counts *counts = counts_of(mapper, occurrence);
 
-    if (!counts->runs.is_counted && counts->has_jump && !mapper->lines.optimised)
+    if (!counts->runs.is_counted && counts->has_jump && mapper->is_debug_build)
         raise_to(mapper, &counts->runs, counts->jump);
     if (!counts->runs.is_counted)
         return;
@@ -250,7 +250,10 @@ static int map_rows(struct mapper *mapper, const struct sass_request *request)
 
     mapper->lines.plan = &mapper->plan;
     mapper->lines.paths = paths;
-    mapper->lines.optimised = error == -ENOENT;
+    mapper->is_debug_build = !error;
+    /* Even then, code of no line, such as the loop that copies a struct, passes for the one before.
+     */
+    mapper->lines.optimised = true;
     choose_sections(mapper, request);
     if (mapper->failed || error == -ENOMEM ||
         sass_copies_find(copies, &mapper->code, &mapper->table) ||

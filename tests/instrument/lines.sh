@@ -17,6 +17,8 @@ step "with -G, forced inlining adds up, and a line is not charged with the ways 
 for program in forced forced-relocatable; do
     instrumented "$built/$program"
     expect_runs "$sources/debug.cu"
+    expect_counts "$profile" gpuprof.optimised:_Z6kernelPi 0
+    expect_counts "$profile" gpuprof.optimised:_Z7tripledi
 done
 if ! on_gpu; then
     instrumented STANDIN_SM=120 "$built/forced-120"

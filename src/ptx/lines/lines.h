@@ -1,7 +1,4 @@
-/*
- * Turning the counts of blocks into those of source lines. Within one copy of a source function, a
- * line counts as its most-run block does; the copies, wherever they were inlined, then add up.
- */
+/* A module's source functions and lines, with the values of its plan that count them. */
 #pragma once
 
 #include "profile/load_time.h"
@@ -20,6 +17,7 @@ struct source_function {
     uint32_t threads, warps; /* Values of the plan: how often it was entered. */
     uint32_t rank;           /* Tells apart functions that a macro put on the same lines. */
     bool is_inlined;         /* Somewhere in the module. */
+    bool is_approximate;     /* Even if the module is not optimised. */
     bool has_no_code;        /* It gets a mapping, but no record. */
 };
 
@@ -68,16 +66,8 @@ void lines_add_to_line(struct lines *lines, struct line wanted, struct term firs
 /* Whether the function has anything to map. */
 bool lines_cover(const struct lines *lines, const struct function *function);
 
-/* `threads` has a term for each arc, and `warps`, unless it is NULL, one for each block. */
-int lines_add_function(struct lines *lines, const struct flow *flow, const struct term *threads,
-                       const struct term *warps, struct term launches);
-
 /*
  * After the last function. Inlined copies lack a function's call overhead, so the lines that have
  * nothing else would count too few, or never run.
  */
 void lines_drop_call_overhead(struct lines *lines);
-
-/* The part of lines_add_function() that is about the PTX function as a whole. */
-int lines_add_totals(struct lines *lines, const struct flow *flow, const struct term *threads,
-                     const struct term *warps, struct term launches);

@@ -205,7 +205,7 @@ static int add_function(struct recorder *recorder, const struct line *lines, siz
         span_ends_with(buffer_span(&recorder->path), ".py"))
         error = add_record(recorder, function, lines, &record, PROGRAMS);
     record.counter_count = 1;
-    if (!error && recorder->lines->optimised)
+    if (!error && (recorder->lines->optimised || function->is_approximate))
         error = append_record(recorder, LOAD_TIME_OPTIMISED_PREFIX, buffer_span(&recorder->name),
                               &record);
     return error;
