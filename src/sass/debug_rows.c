@@ -75,7 +75,9 @@ static int read_ranges(struct inlined_ranges *ranges, const struct elf_file *fil
         return -ENOENT;
     error = relocations_read(&relocations, file, &info);
     if (!error)
-        error = inlined_ranges_read(ranges, &(struct debug_sections){info.bytes, abbreviations.bytes, locate, &relocations});
+        error =
+            inlined_ranges_read(ranges, &(struct debug_sections){info.bytes, abbreviations.bytes,
+                                                                 locate, &relocations});
     relocations_free(&relocations);
     return error == -EINVAL ? -ENOENT : error;
 }
@@ -88,7 +90,8 @@ int sass_correct_debug_rows(struct line_table *table, const struct sass_code *co
     for (size_t i = 0; i < table->rows.count && !error; i++) {
         struct line_row *row = &table->rows.items[i];
 
-        row->range = inlined_ranges_find(&ranges, (struct code_place){row->section, row->start}, row->end, row->line);
+        row->range = inlined_ranges_find(&ranges, (struct code_place){row->section, row->start},
+                                         row->end, row->line);
     }
     inlined_ranges_free(&ranges);
     return error ? error : end_rows_at_joins(table, code);

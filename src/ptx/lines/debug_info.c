@@ -62,7 +62,8 @@ static int assemble(struct span text, const struct labels *labels, struct buffer
                 continue;
             }
             label = set_find(&labels->names, word);
-            value = label < 0 ? 0 : labels->statements.items[label] + 1;
+            value =
+                (size_t)label < labels->statements.count ? labels->statements.items[label] + 1 : 0;
             if (lexer_accept(&lexer, '+') || lexer_accept(&lexer, '-'))
                 lexer_next(&lexer);
         }
