@@ -134,7 +134,7 @@ static int read_entry(struct reader *reader, struct abbreviation shape, struct s
         return 0;
     return array_push(&reader->ranges->list,
                       (struct inlined_range){start.section, call_line, reader->ranges->list.count,
-                                             0, start.address, end.address})
+                                             0, start.address, end.address, false})
                ? 0
                : -ENOMEM;
 }
@@ -186,11 +186,16 @@ static int nest(struct inlined_ranges *ranges)
 {
     array_sort(&ranges->list, outer_first);
     for (uint32_t i = 0; i < ranges->list.count; i++) {
-        struct inlined_range *range = &ranges->list.items[i];
+        struct inlined_range *range = &ranges->list.items[i], *outer;
 
         range->outer = find_around(ranges, i, (struct code_place){range->section, range->start});
-        if (range->outer && ranges->list.items[range->outer - 1].end < range->end)
+        if (!range->outer)
+            continue;
+        outer = &ranges->list.items[range->outer - 1];
+        if (outer->end < range->end)
             return -EINVAL;
+        if (outer->call_line == range->call_line)
+            outer->recurses = range->recurses = true;
     }
     return 0;
 }
@@ -254,6 +259,6 @@ uint32_t inlined_ranges_find(const struct inlined_ranges *ranges, struct code_pl
     number = find_around(ranges, count_up_to(ranges, start), start);
     for (uint32_t in = number; in; in = ranges->list.items[in - 1].outer)
         if (ranges->list.items[in - 1].call_line == line)
-            return ranges->list.items[in - 1].outer;
+            return ranges->list.items[in - 1].recurses ? in : ranges->list.items[in - 1].outer;
     return number;
 }

@@ -16,6 +16,7 @@ struct inlined_range {
     uint32_t section, call_line;
     uint32_t order, outer; /* Its place in the DWARF; the number of the range that holds it. */
     uint64_t start, end;
+    bool recurses; /* The line of its call is one of its own too, as in a recursive template. */
 };
 
 /* A range's number is one more than its position. A zeroed one is empty. */

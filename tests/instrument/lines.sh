@@ -17,6 +17,7 @@ step "with -G, forced inlining adds up, and a line is not charged with the ways 
 for program in forced forced-relocatable; do
     instrumented "$built/$program"
     expect_runs "$sources/debug.cu"
+    expect_equal "$(marked_count "$sources/debug.cu" recursion)" 96 "three levels of a template"
     expect_counts "$profile" gpuprof.optimised:_Z6kernelPi 0
     expect_counts "$profile" gpuprof.optimised:_Z7tripledi
 done

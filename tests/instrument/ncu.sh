@@ -9,7 +9,8 @@ require ncu python3
 
 step "thread-level instruction counts"
 instrumented "$built/debug"
-run 0 flock "$profiler_lock" ncu --clock-control none --section SourceCounters -o report "$built/debug"
+lock_counters --exclusive
+run 0 ncu --clock-control none --section SourceCounters -o report "$built/debug"
 run 0 ncu --import report.ncu-rep --page source --print-source cuda,sass --csv
 cp "$out" table.csv
 python3 "$sources/ncu_lines.py" lines.cu <table.csv >theirs

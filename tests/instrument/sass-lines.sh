@@ -4,6 +4,7 @@
 . "${0%/*}/../lib/instrument.sh"
 need nvcc relocatable
 use_gpu
+lock_counters --shared
 PATH=$PATH:$cuda/bin
 
 for program in cubin-only debug relocatable; do
@@ -33,7 +34,8 @@ expect_message "skipped the image of _Z5childv: CUPTI cannot count a kernel that
 step "instructions of threads and of warps"
 require ncu
 undisturbed 0 GPUPROF_SASS=1 "$built/cubin-only"
-run 0 flock "$profiler_lock" ncu --clock-control none --kernel-name first --csv --print-units base \
+lock_counters --exclusive
+run 0 ncu --clock-control none --kernel-name first --csv --print-units base \
     --metrics smsp__sass_thread_inst_executed.sum,smsp__sass_inst_executed.sum "$built/cubin-only"
 theirs=$(grep '"smsp__' "$out" | sed 's/.*,"\([0-9,]*\)"$/\1/' | tr -d , | sort -rn | paste -sd' ')
 expect_equal "$(counts "$profile" gpuprof.kernel:_Z5firstPii | cut -d' ' -f3,4)" "$theirs"

@@ -4,6 +4,7 @@
 . "${0%/*}/../lib/instrument.sh"
 need drive straight
 use_device
+! on_gpu || lock_counters --shared
 on_gpu || [ -e "$standin/libcupti.so.13" ] || skip "the CUDA toolkit has no cupti.h to build the stand-in with"
 cubin=$cache/straight/straight.cubin
 source=$sources/straight.cu

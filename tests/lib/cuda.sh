@@ -13,8 +13,13 @@ profile=nvptx64-nvidia-cuda.default.profraw
 mapping=nvptx64-nvidia-cuda.default.mapping.o
 coverage='-fprofile-instr-generate -fcoverage-mapping'
 cudart="-L$cuda/lib64 -lcudart"
-# A GPU serves one Nsight Compute at a time.
-profiler_lock=${TMPDIR:-/tmp}/gpuprof-ncu.lock
+
+# lock_counters --shared|--exclusive: until the test ends. Runs of --sass can share a GPU's
+# performance counters, but Nsight Compute needs them to itself.
+lock_counters() {
+    exec 9>>"${TMPDIR:-/tmp}/gpuprof-counters.lock"
+    flock "$1" 9
+}
 
 # find_clang 22|23: sets $clang, and in $clang_flags what it needs for CUDA. The fat binaries have
 # PTX, since that is what the stand-in runs.

@@ -14,7 +14,8 @@ expect_line "$out" "ERROR SUMMARY: 0 errors"
 expect_launches 2
 
 step "Nsight Compute replays each kernel, and it still counts once"
-run 0 flock "$profiler_lock" gpuprof-exec -o . ncu --clock-control none --section SpeedOfLight \
+lock_counters --exclusive
+run 0 gpuprof-exec -o . ncu --clock-control none --section SpeedOfLight \
     "$apps/static.gpu" llp
 expect_line "$out" "^sum 160"
 expect_line "$out" "Elapsed Cycles"

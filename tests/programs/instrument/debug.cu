@@ -16,6 +16,16 @@ __device__ __forceinline__ int middle(int n)
     return first + leaf(n + 2); // runs 64
 }
 
+template <int DEPTH> __device__ __forceinline__ int descend(int n)
+{
+    return descend<DEPTH - 1>(n + 1) + 1; // recursion
+}
+
+template <> __device__ __forceinline__ int descend<0>(int n)
+{
+    return 5 * n; // runs 32
+}
+
 __device__ int tripled(int n)
 {
     if (n < 10)   // runs 32
@@ -32,7 +42,7 @@ __global__ void kernel(int *sum)
     if (self < 5 &&               // runs 32
         self % 2)                 // runs 5
         value++;                  // runs 2
-    atomicAdd(sum, value + tripled(self));
+    atomicAdd(sum, value + tripled(self) + descend<3>(self));
 }
 
 int main()
