@@ -25,28 +25,28 @@ static const struct form {
     int size;
     bool is_block;
 } forms[] = {
-    [FORM_ADDRESS] = {8},
-    [0x03] = {2, true},
-    [0x04] = {4, true},
-    [0x05] = {2},
-    [0x06] = {4},
-    [0x07] = {8},
-    [0x08] = {STRING_SIZE},
-    [0x09] = {VARIABLE_SIZE, true},
-    [0x0a] = {1, true},
-    [0x0b] = {1},
-    [0x0c] = {1},
-    [0x0d] = {VARIABLE_SIZE},
-    [0x0e] = {4},
-    [0x0f] = {VARIABLE_SIZE},
-    [0x11] = {1},
-    [0x12] = {2},
-    [0x13] = {4},
-    [0x14] = {8},
-    [0x15] = {VARIABLE_SIZE},
-    [0x17] = {4},
-    [0x18] = {VARIABLE_SIZE, true},
-    [0x19] = {NO_SIZE},
+    [FORM_ADDRESS] = {8, false},
+    [0x03] = {2, true},              /* block2 */
+    [0x04] = {4, true},              /* block4 */
+    [0x05] = {2, false},             /* data2 */
+    [0x06] = {4, false},             /* data4 */
+    [0x07] = {8, false},             /* data8 */
+    [0x08] = {STRING_SIZE, false},   /* string */
+    [0x09] = {VARIABLE_SIZE, true},  /* block */
+    [0x0a] = {1, true},              /* block1 */
+    [0x0b] = {1, false},             /* data1 */
+    [0x0c] = {1, false},             /* flag */
+    [0x0d] = {VARIABLE_SIZE, false}, /* sdata */
+    [0x0e] = {4, false},             /* strp */
+    [0x0f] = {VARIABLE_SIZE, false}, /* udata */
+    [0x11] = {1, false},             /* ref1 */
+    [0x12] = {2, false},             /* ref2 */
+    [0x13] = {4, false},             /* ref4 */
+    [0x14] = {8, false},             /* ref8 */
+    [0x15] = {VARIABLE_SIZE, false}, /* ref_udata */
+    [0x17] = {4, false},             /* sec_offset */
+    [0x18] = {VARIABLE_SIZE, true},  /* exprloc */
+    [0x19] = {NO_SIZE, false},       /* flag_present */
 };
 
 struct abbreviation {
@@ -91,7 +91,7 @@ static int read_abbreviations(struct reader *reader, struct span rest)
 
 static bool take_value(struct span *rest, uint64_t form, struct span *field, uint64_t *value)
 {
-    struct form shape = form < COUNT_OF(forms) ? forms[form] : (struct form){UNKNOWN_SIZE};
+    struct form shape = form < COUNT_OF(forms) ? forms[form] : (struct form){UNKNOWN_SIZE, false};
     bool taken;
 
     *value = 0;
