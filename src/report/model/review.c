@@ -89,7 +89,9 @@ static bool is_python(const struct model_file *file)
 
 bool review_lacks_statements(const struct model_file *file)
 {
-    for (size_t i = 0; is_python(file) && i < file->lines.count; i++)
+    if (!is_python(file))
+        return false;
+    for (size_t i = 0; i < file->lines.count; i++)
         if (file->lines.items[i].uncertain)
             return true;
     return false;
