@@ -5,6 +5,12 @@
 #include "base/clock.h"
 #include "tests/drivers/kfd/kfd.h"
 
+/*
+ * ROCr 6.3's event thread misses a signal that is stored just before it sleeps, and would then keep
+ * hsa_queue_destroy waiting for ever. ROCr looks again after any timeout, so long waits end early.
+ */
+#define LONGEST_WAIT_MS 100
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static struct event {
@@ -68,8 +74,8 @@ static bool take_raised(const struct kfd_event_data *wanted, uint32_t count)
 int event_wait_ioctl(struct kfd_ioctl_wait_events_args *arguments)
 {
     const struct kfd_event_data *wanted = (const void *)arguments->events_ptr;
-    struct timespec deadline =
-        clock_timespec(clock_wall_ns() + arguments->timeout * (NS_PER_SECOND / 1000));
+    uint32_t ms = arguments->timeout < LONGEST_WAIT_MS ? arguments->timeout : LONGEST_WAIT_MS;
+    struct timespec deadline = clock_timespec(clock_wall_ns() + ms * (NS_PER_SECOND / 1000));
     uint32_t count = arguments->num_events;
     uint64_t before;
     bool woken;
