@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/procfs.h"
 
@@ -83,17 +84,29 @@ void command_free(struct command *command)
     *command = (struct command){0};
 }
 
-static int wait_for(pid_t child)
+static int wait_for(pid_t child, struct command_stop stop)
 {
+    uint64_t start = clock_steady_ns();
+    pid_t ended;
     int status;
 
-    while (waitpid(child, &status, 0) < 0)
-        if (errno != EINTR)
+    while ((ended = waitpid(child, &status, stop.is_due ? WNOHANG : 0)) != child) {
+        if (ended < 0 && errno != EINTR)
             return -errno;
+        if (stop.is_due && stop.is_due(stop.context))
+            kill(child, SIGKILL);
+        clock_back_off(start);
+    }
     return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
 int command_run(const struct command *command, struct buffer *out, struct buffer *err)
+{
+    return command_run_until(command, out, err, (struct command_stop){0});
+}
+
+int command_run_until(const struct command *command, struct buffer *out, struct buffer *err,
+                      struct command_stop stop)
 {
     struct buffer *captures[] = {out, err};
     int files[] = {-1, -1}, result = 0;
@@ -114,7 +127,7 @@ int command_run(const struct command *command, struct buffer *out, struct buffer
         result = -posix_spawnp(&child, command->words.items[0], &actions, NULL,
                                command->words.items, environ);
     if (!result)
-        result = wait_for(child);
+        result = wait_for(child, stop);
     posix_spawn_file_actions_destroy(&actions);
 
     for (int i = 0; i < 2; i++) {

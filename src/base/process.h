@@ -34,6 +34,15 @@ void command_free(struct command *command);
  */
 int command_run(const struct command *command, struct buffer *out, struct buffer *err);
 
+struct command_stop {
+    bool (*is_due)(void *context);
+    void *context;
+};
+
+/* The same, but polls `stop`, and kills the command once that is due. */
+int command_run_until(const struct command *command, struct buffer *out, struct buffer *err,
+                      struct command_stop stop);
+
 /* Appends to `path` the executable that `name` stands for on PATH. 0 or a negative errno. */
 int process_find_program(const char *name, struct buffer *path);
 

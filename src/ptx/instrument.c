@@ -106,6 +106,8 @@ int ptx_instrument(struct span text, const struct instrument_request *request,
     if (!error)
         error = lines_open(&instrumenter.lines, &rewrite->module, &rewrite->plan);
     if (!error)
+        error = block_lines_prepare(&instrumenter.lines);
+    if (!error)
         error = instrument_functions(&instrumenter);
     if (!error)
         error = write_result(&instrumenter, result);

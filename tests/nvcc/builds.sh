@@ -84,16 +84,42 @@ g++ --coverage -shared caller.o link.o libcallee.a $cudart -o libapp.so
 g++ libapp.so -Wl,-rpath,"$PWD" -o app
 expect_run caller.cu callee.cu
 
+step "a private kernel keeps the host's name for it, whatever the module is named after"
+cat >private.cu <<'EOF'
+namespace {
+__global__ void kernel(int *p)
+{
+    if (p)      // runs 8, 0/8
+        *p = 1; // runs 0
+}
+struct Launch {
+    Launch() { kernel<<<1, 8>>>(nullptr); }
+} launch;
+} // namespace
+#if defined(BOTH) || (defined(HOST) && !defined(__CUDA_ARCH__))
+int external;
+#endif
+EOF
+echo 'int main() { return cudaDeviceSynchronize(); }' >main.cu
+for sides in NEITHER HOST BOTH; do
+    nvcc_cc --coverage -D$sides private.cu main.cu -o app
+    expect_run private.cu
+    rm -r app-gcov
+done
+
 step "diagnostics and the exit status are nvcc's"
 echo '__global__ void k(int *p) { int unused; if (*p) *p = missing; }' >bad.cu
 sed 's/missing/2/' bad.cu >warned.cu
-for source in 'bad 2' 'warned 0'; do
-    $nvcc -c "${source% *}.cu" 2>wanted && status=0 || status=$?
-    run $status gpuprof-cc $nvcc --coverage -c "${source% *}.cu"
+printf '#ifdef __CUDA_ARCH__\n#define missing 2\n#endif\n' | cat - bad.cu >bad-host.cu
+sed s/ifdef/ifndef/ bad-host.cu >bad-device.cu
+echo 'int f() { return missing; }' >no-kernel.cu
+for source in bad bad-host bad-device no-kernel warned; do
+    $nvcc -c $source.cu 2>wanted && status=0 || status=$?
+    run $status gpuprof-cc $nvcc --coverage -c $source.cu
     expect_same "$err" wanted
-    expect_line wanted "${source% *}.cu"
+    expect_line wanted $source.cu
 done
-expect_files bad.cu wanted warned.cu warned.gcno warned.o
+expect_files bad.cu bad-host.cu bad-device.cu no-kernel.cu wanted warned.cu warned.gcno warned.o
 
 step "what nvcc cannot do"
 write_sources

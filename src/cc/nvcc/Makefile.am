@@ -1,6 +1,8 @@
 bin_gpuprof_cc_SOURCES += \
 	src/cc/nvcc/arguments.c \
 	src/cc/nvcc/arguments.h \
+	src/cc/nvcc/front_end.c \
+	src/cc/nvcc/front_end.h \
 	src/cc/nvcc/gcov_folder.c \
 	src/cc/nvcc/gcov_folder.h \
 	src/cc/nvcc/listing.c \

@@ -22,6 +22,7 @@ static void add_line(struct nvcc_listing *listing, const char *line)
             while (job.words.count > at)
                 free(job.words.items[--job.words.count]);
             job.words.items[at] = NULL;
+            listing->is_parallel = true;
         }
     }
     oom_unless(!job.failed && (!job.words.count || array_push(&listing->jobs, job)));

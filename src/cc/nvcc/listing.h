@@ -3,9 +3,17 @@
 
 #include "base/process.h"
 
+/*
+ * The names of a source's static functions and variables hold its module identifier. One job writes
+ * that to a file, and the others read it.
+ */
+#define NVCC_IDENTIFIER_FILE "--module_id_file_name"
+#define NVCC_MAKE_IDENTIFIER "--gen_module_id_file"
+
 struct nvcc_listing {
     struct command variables; /* Each is NAME=VALUE. */
     ARRAY(struct command) jobs;
+    bool is_parallel; /* With --threads. */
 };
 
 /* Fills the zeroed `listing`. */

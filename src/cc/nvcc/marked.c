@@ -2,7 +2,9 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/oom.h"
 #include "cc/source/mark.h"
@@ -30,12 +32,13 @@ static void make_command(struct marked_build *marked, struct workplace *workplac
 {
     static const char *const side_outputs[] = {"--gen_c_file_name", "--stub_file_name",
                                                "--gen_device_file_name"};
-    static const char *const dropped[] = {"--gen_module_id_file", "--promote_warnings", "-Werror",
+    static const char *const dropped[] = {NVCC_MAKE_IDENTIFIER, "--promote_warnings", "-Werror",
                                           "-w"};
     const char *output = nvcc_job_value(cicc, "-o");
 
     marked->source_path = workplace_path(workplace, output, "marked", ".ii");
     marked->ptx_path = workplace_path(workplace, output, "marked", ".ptx");
+    marked->own_identifier_path = workplace_path(workplace, output, "marked", ".module_id");
     command_add_all(&marked->cicc, cicc->words.items[0], "-w", NULL);
     if (!command_has(cicc, "-g") && !command_has(cicc, "-generate-line-info"))
         command_add(&marked->cicc, "-generate-line-info");
@@ -82,15 +85,71 @@ void marked_build_free(struct marked_build *marked)
     buffer_free(&marked->first_markings);
 }
 
-static int run_cicc(struct marked_build *marked, struct buffer *ptx, struct buffer *messages,
-                    struct fault *fault)
+/* A compile that makes up its own module identifier, while the front end is still running. */
+struct early_compile {
+    const struct marked_build *marked;
+    const struct plain_build *plain;
+    bool is_in_vain;
+};
+
+/* Both derive it from the first external definition. Without one, each adds its process ID. */
+static bool is_in_vain(void *context)
+{
+    struct early_compile *early = context;
+    enum front_end_state state = early->plain->front_end_state;
+    struct buffer own = {0}, right = {0};
+    bool differs = state == FRONT_END_SUCCEEDED &&
+                   !file_read(early->marked->own_identifier_path, &own) && own.size &&
+                   (file_read(nvcc_job_value(&early->marked->cicc, NVCC_IDENTIFIER_FILE), &right) ||
+                    !span_equal(buffer_span(&own), buffer_span(&right)));
+
+    buffer_free(&own);
+    buffer_free(&right);
+    early->is_in_vain |= differs || state == FRONT_END_FAILED;
+    return early->is_in_vain;
+}
+
+/* As command_run(), but -EAGAIN if it must be run again. The front end has then succeeded. */
+static int run_early(const struct marked_build *marked, const struct plain_build *plain,
+                     struct buffer *messages)
+{
+    const char *identifier_path = nvcc_job_value(&marked->cicc, NVCC_IDENTIFIER_FILE);
+    struct early_compile early = {.marked = marked, .plain = plain};
+    uint64_t start = clock_steady_ns();
+    struct command cicc = {0};
+    int status;
+
+    for (char **word = marked->cicc.words.items; *word; word++)
+        command_add(&cicc, *word == identifier_path ? marked->own_identifier_path : *word);
+    command_add(&cicc, NVCC_MAKE_IDENTIFIER);
+    status =
+        command_run_until(&cicc, messages, messages, (struct command_stop){is_in_vain, &early});
+    command_free(&cicc);
+    while (plain->front_end_state == FRONT_END_RUNNING)
+        clock_back_off(start);
+    if (plain->front_end_state == FRONT_END_FAILED)
+        return -ECANCELED;
+    return is_in_vain(&early) || (!status && access(marked->own_identifier_path, F_OK)) ? -EAGAIN
+                                                                                        : status;
+}
+
+/* `plain` may be NULL once its front end has run. */
+static int run_cicc(struct marked_build *marked, const struct plain_build *plain,
+                    struct buffer *ptx, struct buffer *messages, struct fault *fault)
 {
     int status = file_overwrite(marked->source_path, buffer_span(&marked->text));
     const char *said;
 
+    if (status)
+        return status;
     buffer_truncate(messages, 0);
-    if (!status)
+    status = plain && plain->front_end_state != FRONT_END_SUCCEEDED
+                 ? run_early(marked, plain, messages)
+                 : -EAGAIN;
+    if (status == -EAGAIN) {
+        buffer_truncate(messages, 0);
         status = command_run(&marked->cicc, messages, messages);
+    }
     if (status <= 0)
         return status ? status : file_read(marked->ptx_path, ptx);
     said = buffer_string(messages);
@@ -161,7 +220,7 @@ int marked_build_compile(struct marked_build *marked, struct plain_build *plain,
     struct buffer messages = {0};
     int error, attempts = 1;
 
-    while ((error = run_cicc(marked, &marked->first_ptx, &messages, fault)) == -ENOEXEC &&
+    while ((error = run_cicc(marked, plain, &marked->first_ptx, &messages, fault)) == -ENOEXEC &&
            attempts++ < MOST_ATTEMPTS && plain_build_wait(plain)) {
         log_detail("%s", fault->text);
         /* A constant that can no longer be worked out is blamed on its use, with notes. */
@@ -199,7 +258,7 @@ int marked_build_compile_without(struct marked_build *marked, struct span unwant
                            MARK_NOTHING);
     error = mark(marked, fault);
     if (!error)
-        error = run_cicc(marked, ptx, &messages, fault);
+        error = run_cicc(marked, NULL, ptx, &messages, fault);
     buffer_free(&messages);
     return error;
 }

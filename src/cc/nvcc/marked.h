@@ -10,6 +10,7 @@ struct marked_build {
     struct source source;
     struct command cicc;
     const char *source_path, *ptx_path;
+    const char *own_identifier_path; /* For a compile that cannot wait for the front end's. */
     /* Of the first compile, to which a compile for another GPU goes back. */
     struct buffer first_ptx, first_markings;
 };

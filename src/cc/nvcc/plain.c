@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/oom.h"
+#include "cc/nvcc/front_end.h"
 #include "cc/shared/launch.h"
 
 static void add_target(struct plain_build *plain, struct workplace *workplace, const char *ptx,
@@ -93,7 +94,11 @@ static void *build(void *context)
 {
     struct plain_build *plain = context;
 
-    if (!plain->is_compiled)
+    if (!plain->is_compiled) {
+        plain->status = front_end_run(&plain->front_end);
+        plain->front_end_state = plain->status ? FRONT_END_FAILED : FRONT_END_SUCCEEDED;
+    }
+    if (!plain->is_compiled && !plain->status)
         compile(plain);
     for (size_t i = 0; !plain->status && i < plain->targets.count; i++)
         assemble(plain, &plain->targets.items[i]);
@@ -110,8 +115,9 @@ void plain_build_start(struct plain_build *plain, struct workplace *workplace,
         command_add(&plain->cicc,
                     cicc->words.items[i] == output ? plain->ptx_path : cicc->words.items[i]);
     find_targets(plain, workplace, cicc);
-    /* The names of static functions and variables hold this identifier, so both need the same. */
-    if (command_has(cicc, "--gen_module_id_file")) {
+    if (plain->front_end.words.count) {
+        plain->front_end_state = FRONT_END_RUNNING;
+    } else if (command_has(cicc, NVCC_MAKE_IDENTIFIER)) {
         /* cicc saves it only together with a stub, which -ptx does not ask for. */
         if (!nvcc_job_value(cicc, "--stub_file_name"))
             command_add_all(&plain->cicc, "--stub_file_name",
@@ -144,6 +150,7 @@ void plain_build_free(struct plain_build *plain)
         buffer_free(&plain->targets.items[i].messages);
     }
     free(plain->targets.items);
+    command_free(&plain->front_end);
     command_free(&plain->cicc);
     buffer_free(&plain->ptx);
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "cc/nvcc/workplace.h"
 
@@ -17,21 +18,32 @@ struct target {
     int status;
 };
 
+enum front_end_state {
+    FRONT_END_SUCCEEDED,
+    FRONT_END_RUNNING,
+    FRONT_END_FAILED,
+};
+
 struct plain_build {
+    struct command front_end; /* A job of cudafe++ that must run first, or empty. */
+    _Atomic enum front_end_state front_end_state;
     struct command cicc;
     const char *ptx_path;
     struct buffer ptx;
-    int status; /* Of cicc. */
+    int status; /* Of the front end, or of cicc. */
     ARRAY(struct target) targets;
     pthread_t thread;
     bool is_compiled, is_running;
 };
 
-/* Fills the zeroed `plain` for one of nvcc's cicc jobs, and starts it. */
+/* Fills `plain`, zeroed but for `front_end`, for one of nvcc's cicc jobs, and starts it. */
 void plain_build_start(struct plain_build *plain, struct workplace *workplace,
                        const struct command *cicc);
 
-/* Until this has been called, only the targets' options may be read. False if a tool failed. */
+/*
+ * Until this has been called, only `front_end_state` and the targets' options may be read. False if
+ * a tool failed.
+ */
 bool plain_build_wait(struct plain_build *plain);
 
 void plain_build_free(struct plain_build *plain);

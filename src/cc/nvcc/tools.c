@@ -5,11 +5,11 @@
 
 #include "base/file.h"
 #include "base/oom.h"
+#include "cc/nvcc/front_end.h"
 #include "cc/nvcc/marked.h"
 #include "cc/nvcc/nvlink.h"
 #include "cc/shared/fitting.h"
 #include "cc/shared/launch.h"
-#include "cc/source/host_stubs.h"
 #include "devlib/layout.h"
 #include "ptx/marks.h"
 
@@ -169,8 +169,11 @@ static int build_unit(struct unit *unit)
     struct fault *fault = &unit->fitting.fault;
     int error = marked_build_open(&unit->marked, unit->workplace, unit->cicc, fault);
 
-    if (!error && !unit->marked.source.map.functions.count)
-        return launch_become(unit->cicc->words.items);
+    if (!error && !unit->marked.source.map.functions.count) {
+        int status = front_end_run(&unit->plain.front_end);
+
+        return status ? status : launch_become(unit->cicc->words.items);
+    }
     plain_build_start(&unit->plain, unit->workplace, unit->cicc);
     if (!error)
         error = marked_build_compile(&unit->marked, &unit->plain, fault);
@@ -188,27 +191,6 @@ static int build_unit(struct unit *unit)
                  : write_output(unit->output, buffer_span(&unit->fitting.text));
 }
 
-static int exempt_stubs(const char *path)
-{
-    struct buffer text = {0}, changed = {0};
-    int status = path && !file_read(path, &text) && host_stubs_exempt(buffer_span(&text), &changed)
-                     ? write_output(path, buffer_span(&changed))
-                     : 0;
-
-    buffer_free(&text);
-    buffer_free(&changed);
-    return status;
-}
-
-static int act_as_cudafe(const struct command *job)
-{
-    int status = command_run(job, NULL, NULL);
-
-    if (status < 0)
-        return launch_cannot_start(job->words.items[0], status);
-    return status ? status : exempt_stubs(nvcc_job_value(job, "--gen_c_file_name"));
-}
-
 static int act_as_cicc(struct workplace *workplace, const struct command *job)
 {
     struct unit unit = {workplace, job, nvcc_job_value(job, "--orig_src_file_name"),
@@ -218,11 +200,13 @@ static int act_as_cicc(struct workplace *workplace, const struct command *job)
     if (!nvcc_job_input(job) || !nvcc_job_value(job, "-arch") || !unit.name)
         return launch_fail("cicc", "this version of nvcc calls it in a way that is not known");
     workplace_note_use(workplace);
-    status = build_unit(&unit);
+    status = front_end_take_deferred(workplace, job, &unit.plain.front_end);
+    if (!status)
+        status = build_unit(&unit);
     fitting_free(&unit.fitting);
     marked_build_free(&unit.marked);
     plain_build_free(&unit.plain);
-    return status ? status : exempt_stubs(nvcc_job_value(job, "--stub_file_name"));
+    return status ? status : front_end_exempt_stubs(nvcc_job_value(job, "--stub_file_name"));
 }
 
 static int act_as_ptxas(struct workplace *workplace, const struct command *job)
@@ -257,7 +241,7 @@ int nvcc_tools_run(char *const *words)
         status = !strcmp(tool, "cicc")     ? act_as_cicc(&workplace, &job)
                  : !strcmp(tool, "nvlink") ? nvlink_run(&workplace, &job)
                  : !strcmp(tool, "ptxas")  ? act_as_ptxas(&workplace, &job)
-                                           : act_as_cudafe(&job);
+                                           : front_end_run_or_defer(&workplace, &job);
     command_free(&job);
     workplace_free(&workplace);
     return status;

@@ -122,6 +122,13 @@ int workplace_open(struct workplace *workplace)
     return error ? launch_fail(last_path(workplace), strerror(-error)) : 0;
 }
 
+bool workplace_stands_in_for_cicc(const struct workplace *workplace)
+{
+    const char *folder = getenv("CICC_PATH");
+
+    return folder && span_is(buffer_span(&workplace->folder), folder);
+}
+
 const char *workplace_cicc(struct workplace *workplace)
 {
     const char *folder = nvcc_listing_variable(&workplace->listing, "CICC_PATH");

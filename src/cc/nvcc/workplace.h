@@ -24,6 +24,9 @@ bool workplace_is_tool(const char *program);
 /* For such a process: sets the environment in which the real tools are found. */
 int workplace_open(struct workplace *workplace);
 
+/* False if a wrapper around nvcc has set CICC_PATH again. */
+bool workplace_stands_in_for_cicc(const struct workplace *workplace);
+
 /* The path of the real cicc, or a name to look up. */
 const char *workplace_cicc(struct workplace *workplace);
 

@@ -419,6 +419,14 @@ static void add_occurrences(struct mapper *mapper)
     }
 }
 
+int block_lines_prepare(struct lines *lines)
+{
+    int error = debug_build_open(&lines->debug_build, lines->locs.module);
+
+    lines->optimised = !lines->from_text && !lines->debug_build.is_one;
+    return error;
+}
+
 int block_lines_add(struct lines *lines, const struct flow *flow, const struct term *threads,
                     const struct term *warps, struct term launches)
 {

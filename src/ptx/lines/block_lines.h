@@ -6,6 +6,9 @@
 
 #include "ptx/lines/lines.h"
 
+/* After lines_open(), and before block_lines_add(): finds out how the module was compiled. */
+int block_lines_prepare(struct lines *lines);
+
 /* `threads` has a term for each arc, and `warps`, unless it is NULL, one for each block. */
 int block_lines_add(struct lines *lines, const struct flow *flow, const struct term *threads,
                     const struct term *warps, struct term launches);

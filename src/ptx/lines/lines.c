@@ -32,9 +32,6 @@ int lines_open(struct lines *lines, const struct ptx_module *module, struct plan
     lines->from_text = !module->files.count || !has_location(module, 0, module->statements.count);
     lines->text_line = 1;
     lines->block_size = only_block_size(module);
-    if (debug_build_open(&lines->debug_build, module))
-        return -ENOMEM;
-    lines->optimised = !lines->from_text && !lines->debug_build.is_one;
     return debug_locs_open(&lines->locs, module);
 }
 

@@ -107,7 +107,6 @@ int marked_lines_list(struct marked_lines *marked)
     bool kept = match_paths(marked);
 
     marked->lines->paths = &map->paths;
-    marked->lines->optimised = false;
     for (uint32_t i = 0; kept && i < map->items.count; i++)
         if (is_listed(marked, &map->items.items[i]))
             kept = array_push(&marked->listed, (struct listed_item){i, 0});
