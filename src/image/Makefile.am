@@ -9,6 +9,8 @@ src_libcommon_la_SOURCES += \
 	src/image/debug_frame.h \
 	src/image/describe.c \
 	src/image/describe.h \
+	src/image/dwarf.c \
+	src/image/dwarf.h \
 	src/image/elf.c \
 	src/image/elf.h \
 	src/image/fatbin.c \

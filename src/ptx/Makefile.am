@@ -24,6 +24,8 @@ src_libcommon_la_SOURCES += \
 	src/ptx/fit.h \
 	src/ptx/instrument.c \
 	src/ptx/instrument.h \
+	src/ptx/lines/added_code.c \
+	src/ptx/lines/added_code.h \
 	src/ptx/lines/block_lines.c \
 	src/ptx/lines/block_lines.h \
 	src/ptx/lines/debug_build.c \
@@ -32,6 +34,8 @@ src_libcommon_la_SOURCES += \
 	src/ptx/lines/debug_info.h \
 	src/ptx/lines/debug_loc.c \
 	src/ptx/lines/debug_loc.h \
+	src/ptx/lines/lambdas.c \
+	src/ptx/lines/lambdas.h \
 	src/ptx/lines/lines.c \
 	src/ptx/lines/lines.h \
 	src/ptx/lines/own_loops.c \

@@ -24,8 +24,10 @@ build_nvcclines() {
 
 build_nvccdebug() {
     require_cuda
-    $nvcc -arch="$architectures" -G "$sources/debug.cu" -o app
-    $nvcc -arch=sm_120 -G "$sources/debug.cu" -o app-120
+    for program in debug added; do
+        $nvcc -arch="$architectures" -std=c++17 -G "$sources/$program.cu" -o $program
+        $nvcc -arch=sm_120 -std=c++17 -G "$sources/$program.cu" -o $program-120
+    done
 }
 
 need nvccdebug
@@ -48,12 +50,24 @@ for built; do
     expect_annotated "$sources/${built%%-*}.cu"
 done
 
-step "--instrument on a build with -G"
-run 0 gpuprof-exec --instrument -o . "$cache/nvccdebug/app"
-expect_annotated "$sources/debug.cu"
+# expect_debug_lines PROGRAM SUFFIX
+expect_debug_lines() {
+    run 0 gpuprof-exec --instrument -o . "$cache/nvccdebug/$1$2"
+    run 0 gpuprof report . --device -f lcov
+    source_counts "$out" "$1.cu" >counts
+    grep -n '// never runs$' "$sources/$1.cu" | while IFS=: read -r line _; do
+        expect_no_line counts "^$line [1-9]"
+    done
+    expect_annotated "$sources/$1.cu"
+}
 
-if ! on_gpu; then
+for program in debug added; do
+    step "--instrument on $program.cu, built with -G"
+    expect_debug_lines $program ''
+    on_gpu && continue
     step "the same for Blackwell, whose PTX a later LLVM writes"
-    run 0 env STANDIN_SM=120 gpuprof-exec --instrument -o . "$cache/nvccdebug/app-120"
-    expect_annotated "$sources/debug.cu"
-fi
+    (
+        export STANDIN_SM=120
+        expect_debug_lines $program -120
+    )
+done

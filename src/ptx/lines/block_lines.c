@@ -45,7 +45,6 @@ struct mapper {
     ARRAY(struct visit) visits;
     ARRAY(struct entry) entries; /* For each copy. */
     uint32_t branches;           /* Since the last .loc. */
-    bool is_past_join;           /* The line has not changed since debug_build_is_join(). */
 };
 
 static uint32_t find_function(struct mapper *mapper, uint32_t copy, uint32_t file)
@@ -209,8 +208,7 @@ static bool is_glue(const struct ptx_module *module, const struct statement *sta
 static bool is_call_overhead(const struct mapper *mapper, struct debug_loc loc,
                              const struct statement *first)
 {
-    struct span text =
-        span_of(mapper->flow->module->text.data + first->opcode, first->end - first->opcode);
+    struct span text = ptx_instruction_text(mapper->flow->module, first);
 
     return !loc.copy &&
            (!loc.column || span_starts_with(text, "ret") || span_contains(text, "[func_retval"));
@@ -219,43 +217,37 @@ static bool is_call_overhead(const struct mapper *mapper, struct debug_loc loc,
 static void follow_location(struct mapper *mapper, uint32_t statement, struct debug_loc *loc)
 {
     struct lines *lines = mapper->lines;
-    struct debug_loc before = *loc;
 
     lines->failed |=
         debug_locs_follow(&lines->locs, &mapper->flow->module->statements.items[statement], loc) !=
         0;
     debug_build_correct(&lines->debug_build, statement, loc);
-    mapper->is_past_join &= !memcmp(&before, loc, sizeof(before));
 }
 
 /* As note_occurrence(), for the code that `first` begins. */
 static uint32_t note_code(struct mapper *mapper, struct debug_loc loc, uint32_t block,
                           const struct statement *first)
 {
-    const struct occurrence *seen = mapper->is_past_join ? find_occurrence(mapper, loc) : NULL;
-
     note_visit(mapper, loc, block);
-    return seen ? seen->instructions
-                : note_occurrence(mapper, loc, loc.line, runs_of(mapper, block),
-                                  is_call_overhead(mapper, loc, first));
+    return note_occurrence(mapper, loc, loc.line, runs_of(mapper, block),
+                           is_call_overhead(mapper, loc, first));
 }
 
 static void map_block(struct mapper *mapper, uint32_t number, struct debug_loc *loc)
 {
     const struct ptx_module *module = mapper->flow->module;
     const struct block *block = &mapper->flow->blocks.items[number];
-    const struct debug_build *debug_build = &mapper->lines->debug_build;
-    uint32_t end = debug_build_end_of_source(debug_build, mapper->flow, number);
+    struct added_code *added = &mapper->lines->added_code;
+    uint32_t end = added_code_start(added, number, block->first, *loc);
     bool inherited = true, noted = false;
     uint32_t value = 0, count = 0; /* The instructions since the last .loc, and their line's sum. */
 
-    if (block->predecessors > 1)
-        mapper->is_past_join = debug_build_is_join(debug_build, mapper->flow, number);
     for (uint32_t i = block->first; i < block->end && !mapper->lines->failed; i++) {
         const struct statement *statement = &module->statements.items[i];
 
         if (statement->kind == STATEMENT_LOCATION) {
             follow_location(mapper, i, loc);
+            end = added_code_start(added, number, i + 1, *loc);
             add_instructions(mapper, value, mapper->threads, number, count);
             inherited = noted = false;
             count = mapper->branches = 0;
@@ -270,7 +262,7 @@ static void map_block(struct mapper *mapper, uint32_t number, struct debug_loc *
     add_instructions(mapper, value, mapper->threads, number, count);
     if (!mapper->lines->failed)
         own_loops_note_block(&mapper->loops, number, *loc);
-    if (end == block->end)
+    if (!added_code_has_branch(added, number, *loc))
         add_branch(mapper, number, *loc);
 }
 
@@ -433,9 +425,11 @@ int block_lines_add(struct lines *lines, const struct flow *flow, const struct t
     struct mapper mapper = {.lines = lines, .flow = flow, .threads = threads, .warps = warps};
     struct debug_loc loc = {0};
 
-    lines->failed = debug_locs_begin_function(&lines->locs, flow->function) ||
-                    debug_build_begin_function(&lines->debug_build, flow->module, flow->function) ||
-                    own_loops_open(&mapper.loops, flow, &lines->locs);
+    lines->failed =
+        debug_locs_begin_function(&lines->locs, flow->function) ||
+        lambdas_begin_function(&lines->debug_build.lambdas, flow->module, flow->function) ||
+        added_code_begin_function(&lines->added_code, &lines->debug_build, flow) ||
+        own_loops_open(&mapper.loops, flow, &lines->locs);
     for (uint32_t block = 0; block < flow->blocks.count && !lines->failed; block++) {
         if (lines->from_text)
             map_block_to_text(&mapper, block);

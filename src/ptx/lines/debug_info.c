@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "base/buffer.h"
 #include "base/set.h"
 
 /* How nvcc's DWARF names its producer. A fat binary keeps no comments that would tell. */
@@ -79,25 +78,26 @@ static struct code_place locate(struct span field, const void *context)
     return value ? (struct code_place){DEBUG_INFO_SECTION, value - 1} : (struct code_place){0};
 }
 
-int debug_info_read_ranges(struct inlined_ranges *ranges, const struct ptx_module *module)
+int debug_info_assemble(struct debug_info *dwarf, const struct ptx_module *module)
 {
-    struct buffer info = {0}, abbreviations = {0};
     struct labels labels = {0};
     int error = list_labels(&labels, module);
 
     if (!error)
-        error = assemble(module->debug_info, &labels, &info);
-    if (!error && !span_contains(buffer_span(&info), NVCC_PRODUCER))
+        error = assemble(module->debug_info, &labels, &dwarf->info);
+    if (!error && !span_contains(buffer_span(&dwarf->info), NVCC_PRODUCER))
         error = -EINVAL;
     if (!error)
-        error = assemble(module->debug_abbreviations, &labels, &abbreviations);
-    if (!error)
-        error = inlined_ranges_read(ranges, &(struct debug_sections){buffer_span(&info),
-                                                                     buffer_span(&abbreviations),
-                                                                     locate, NULL});
-    buffer_free(&info);
-    buffer_free(&abbreviations);
+        error = assemble(module->debug_abbreviations, &labels, &dwarf->abbreviations);
+    dwarf->sections = (struct debug_sections){buffer_span(&dwarf->info),
+                                              buffer_span(&dwarf->abbreviations), locate, NULL};
     set_free(&labels.names);
     free(labels.statements.items);
     return error;
+}
+
+void debug_info_free(struct debug_info *dwarf)
+{
+    buffer_free(&dwarf->info);
+    buffer_free(&dwarf->abbreviations);
 }

@@ -79,6 +79,14 @@ static struct debug_loc read_position(struct lexer *lexer)
     return (struct debug_loc){.file = numbers[0], .line = numbers[1], .column = numbers[2]};
 }
 
+struct debug_loc debug_loc_read(const struct ptx_module *module, const struct statement *location)
+{
+    struct lexer lexer = {span_of(module->text.data, location->end), location->start};
+
+    lexer_next(&lexer);
+    return read_position(&lexer);
+}
+
 static struct span read_name(const struct debug_locs *locs, struct lexer *lexer)
 {
     long label = set_find(&locs->labels, lexer_text(lexer, lexer_next(lexer)));

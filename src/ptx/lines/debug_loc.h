@@ -34,6 +34,9 @@ struct debug_locs {
 int debug_locs_open(struct debug_locs *locs, const struct ptx_module *module);
 void debug_locs_close(struct debug_locs *locs);
 
+/* The file, line and column of a .loc. */
+struct debug_loc debug_loc_read(const struct ptx_module *module, const struct statement *location);
+
 int debug_locs_begin_function(struct debug_locs *locs, const struct function *function);
 /* Give it each .loc of the function, in order. */
 int debug_locs_follow(struct debug_locs *locs, const struct statement *location,

@@ -39,6 +39,7 @@ void lines_close(struct lines *lines)
 {
     debug_locs_close(&lines->locs);
     debug_build_close(&lines->debug_build);
+    added_code_free(&lines->added_code);
     free(lines->functions.items);
     free(lines->list.items);
     free(lines->totals.items);

@@ -3,7 +3,7 @@
 
 #include "profile/load_time.h"
 #include "ptx/count/probe.h"
-#include "ptx/lines/debug_build.h"
+#include "ptx/lines/added_code.h"
 
 /* What passes through something: threads, and warps if they are counted. */
 struct passes {
@@ -40,6 +40,7 @@ struct function_totals {
 struct lines {
     struct debug_locs locs;
     struct debug_build debug_build;
+    struct added_code added_code;
     struct plan *plan;
     bool from_text;          /* There is no line information: the PTX stands for the source. */
     bool optimised;          /* The counts may differ from those of the source as written. */

@@ -301,3 +301,14 @@ void flow_free(struct flow *flow)
     free(flow->order.items);
     free(flow->block_of.items);
 }
+
+struct span flow_step_back(const struct flow *flow, uint32_t block, uint32_t *at)
+{
+    while (*at > flow->blocks.items[block].first) {
+        const struct statement *statement = &flow->module->statements.items[--*at];
+
+        if (statement_is_instruction(statement))
+            return ptx_instruction_text(flow->module, statement);
+    }
+    return (struct span){0};
+}

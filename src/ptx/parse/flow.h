@@ -62,6 +62,9 @@ int flow_build(struct flow *flow, const struct ptx_module *module, const struct 
                bool relocatable, struct fault *fault);
 void flow_free(struct flow *flow);
 
+/* Moves `at` to the block's previous instruction, and gives its text after any guard, or none. */
+struct span flow_step_back(const struct flow *flow, uint32_t block, uint32_t *at);
+
 static inline uint32_t flow_outside(const struct flow *flow)
 {
     return flow->blocks.count;

@@ -114,6 +114,13 @@ static inline struct span ptx_guard(const struct ptx_module *module,
     return span_of(module->text.data + statement->start, statement->opcode - statement->start);
 }
 
+/* All that follows the guard. */
+static inline struct span ptx_instruction_text(const struct ptx_module *module,
+                                               const struct statement *statement)
+{
+    return span_of(module->text.data + statement->opcode, statement->end - statement->opcode);
+}
+
 static inline bool statement_is_instruction(const struct statement *statement)
 {
     return statement->kind >= STATEMENT_PLAIN && !statement->removed;

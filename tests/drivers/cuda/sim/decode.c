@@ -10,7 +10,7 @@ static const char *const harmless[] = {
     "acq_rel", "acquire", "aligned", "approx",   "ca",      "cg",   "clamp", "const",
     "cs",      "cta",     "cv",      "ftz",      "full",    "gl",   "gpu",   "idx",
     "lu",      "nc",      "r",       "relaxed",  "release", "rn",   "sc",    "sync",
-    "sys",     "v2",      "v4",      "volatile", "wb",      "weak", "wt",
+    "sys",     "v2",      "v4",      "volatile", "wb",      "weak", "wt",    "L2::128B",
 };
 
 static struct span take_part(struct span *rest)
