@@ -96,7 +96,8 @@ void loads_explain_if_empty(const struct state *state)
     if (state->totals || state->explained)
         return;
     if (state->instrumented)
-        log_warning("no profile: device code with counters was loaded, but never onto a device");
+        log_warning("no profile: device code with counters was loaded, but gpuprof never saw it on "
+                    "a device");
     else if (advice->size)
         log_warning("no profile: %s", buffer_string(advice));
     else if (state->runtime_started)

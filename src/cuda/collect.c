@@ -56,11 +56,15 @@ static void note_unread(void)
 
 static void report(struct module *module, struct context *context, int error, struct fault *fault)
 {
+    /* A library need not be in every context, and a runtime may end its own after our last read. */
+    bool is_absent =
+        error == -ENODEV && !module->context && (!context->was_running || collected_at_exit);
+
     if (error == -ESHUTDOWN && collected_at_exit)
         return;
     if (registry_residency(module, context) == RESIDENCY_RESCUED)
         status_note_unread();
-    else if (error != -ENODEV || module->context) /* A library need not be in every context. */
+    else if (!is_absent)
         status_skip(buffer_string(&module->name), fault_text(fault, error));
 }
 

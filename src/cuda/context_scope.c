@@ -66,6 +66,8 @@ int context_scope_enter(struct context_scope *scope, struct fault *fault)
         if (!result)
             result = cuda.cuDevicePrimaryCtxRetain(&scope->handle, scope->context->device);
         scope->retained = !result;
+        if (!result)
+            scope->context->was_running = true;
     }
     if (!result)
         scope->pushed = !(result = cuda.cuCtxPushCurrent_v2(scope->handle));

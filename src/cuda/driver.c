@@ -73,3 +73,13 @@ int cuda_driver_version(void)
     cuda.cuDriverGetVersion(&version);
     return version;
 }
+
+enum primary_state cuda_primary_state(CUdevice device)
+{
+    unsigned flags;
+    int active;
+
+    if (cuda.cuDevicePrimaryCtxGetState(device, &flags, &active))
+        return PRIMARY_UNKNOWN;
+    return active ? PRIMARY_RUNNING : PRIMARY_STOPPED;
+}

@@ -54,3 +54,12 @@ int cuda_device_architecture(int ordinal, unsigned *architecture, struct fault *
 
 /* 12060 for a driver of CUDA 12.6. */
 int cuda_driver_version(void);
+
+enum primary_state {
+    PRIMARY_UNKNOWN, /* The driver gave an error. */
+    PRIMARY_STOPPED,
+    PRIMARY_RUNNING,
+};
+
+/* Of a device's primary context. */
+enum primary_state cuda_primary_state(CUdevice device);

@@ -56,21 +56,22 @@ static CUresult load_original(const struct load *load)
 static int register_module(const struct load *load, struct survey *survey, struct fault *fault)
 {
     const char *name = buffer_string(&load->input.name);
-    CUresult result = CUDA_SUCCESS;
     CUcontext current = NULL;
+    CUresult result = cuda.cuCtxGetCurrent(&current);
     CUdevice device = 0;
     void *handle;
 
-    if (load->kind != LIBRARY)
-        result = cuda.cuCtxGetCurrent(&current);
-    if (load->kind != LIBRARY && !result)
+    if (!result && (current || load->kind != LIBRARY))
         result = cuda.cuCtxGetDevice(&device);
-    if (result)
+    if (result && load->kind != LIBRARY)
         return cuda_check(result, "find its context", fault);
+    if (!result && current && load->kind == LIBRARY)
+        registry_note_if_running(device);
     loads_note_instrumented(name);
     ending_prepare();
     memcpy(&handle, load->handle, sizeof(handle));
-    return registry_add_module(handle, current, device, survey, name);
+    return registry_add_module(handle, load->kind == LIBRARY ? NULL : current, device, survey,
+                               name);
 }
 
 /* The driver has registered its own exit handler by now, so ours will run before it. */

@@ -169,6 +169,22 @@ struct module *registry_pin_deferred(void)
     return found;
 }
 
+void registry_note_if_running(CUdevice device)
+{
+    struct context *primary;
+
+    lock();
+    primary = find_primary(device);
+    if (primary && (primary->was_running || !pin_acquire(&primary->pins)))
+        primary = NULL;
+    unlock();
+    if (!primary)
+        return;
+    if (cuda_primary_state(device) == PRIMARY_RUNNING)
+        primary->was_running = true;
+    pin_release(&primary->pins);
+}
+
 int registry_count_retains(struct context *context, int change)
 {
     int before;
@@ -390,6 +406,7 @@ void registry_remove_context(struct context *context)
             still_named = true;
     }
     if (!context->handle) {
+        context->was_running = false;
         pin_reopen(&context->pins);
         context->retains = 0;
     } else if (!still_named) {

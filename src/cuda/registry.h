@@ -16,7 +16,8 @@ struct context {
     struct pins pins;
     CUcontext handle; /* NULL for a primary context. */
     CUdevice device;
-    int retains; /* Those that we saw: never more than the driver has. */
+    int retains;             /* Those that we saw: never more than the driver has. */
+    atomic_bool was_running; /* A primary one has been seen to run, and not yet to end. */
     atomic_int capture_preventers;
     /* The steady time after which a read that the driver may block counts as stuck, or 0. */
     _Atomic uint64_t read_deadline;
@@ -65,6 +66,9 @@ struct context *registry_pin_context(CUcontext handle);
 struct context *registry_pin_primary(CUdevice device);
 struct module *registry_pin_module(const void *handle, bool library);
 struct module *registry_pin_deferred(void);
+
+/* Sets `was_running` if the device's primary context runs. It waits for no teardown. */
+void registry_note_if_running(CUdevice device);
 
 /* Adds `change` to the retains that we know of. Gives the number before. */
 int registry_count_retains(struct context *context, int change);

@@ -192,10 +192,15 @@ CUresult cuda_on_primary_retain(struct call call, CUcontext *context, CUdevice d
     CUresult result;
 
     prepare_to_count(call);
+    /* If it has ended unseen, the read says what was lost. Starting it again would hide that. */
+    if (primary && primary->was_running && cuda_primary_state(device) == PRIMARY_STOPPED)
+        collect_counts(NULL, primary, READ_NOW);
     result = CUDA_REAL(call, primary_retain)(context, device);
     if (primary) {
-        if (!result)
+        if (!result) {
             registry_count_retains(primary, 1);
+            primary->was_running = true;
+        }
         pin_release(&primary->pins);
     }
     if (!result)
@@ -225,15 +230,14 @@ static struct release begin_release(struct context *primary, int remaining)
 static CUresult finish_release(struct release release, CUresult result)
 {
     const struct context *primary = release.teardown.context;
-    unsigned flags;
-    int active = 1;
+    enum primary_state state = PRIMARY_RUNNING;
 
     if (release.may_end && !result &&
-        cuda.cuDevicePrimaryCtxGetState(primary->device, &flags, &active))
-        cuda.cuDevicePrimaryCtxGetState(primary->device, &flags, &active);
-    if (!active && release.capturing)
+        (state = cuda_primary_state(primary->device)) == PRIMARY_UNKNOWN)
+        state = cuda_primary_state(primary->device);
+    if (state == PRIMARY_STOPPED && release.capturing)
         idle_note_capturing();
-    finish_teardown(release.teardown, !active);
+    finish_teardown(release.teardown, state == PRIMARY_STOPPED);
     return result;
 }
 

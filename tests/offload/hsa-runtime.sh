@@ -31,7 +31,7 @@ for rocm in 5 6; do
 
     step "ROCm $rocm: code that is never frozen holds no counts"
     profiled_on_amd 0 "$direct" "$built/work.co" 1 1 unfrozen
-    expect_message "no profile: .* never onto a device"
+    expect_message "no profile: .* never saw it on a device"
     expect_files
 
     step "ROCm $rocm: named twice in HSA_TOOLS_LIB, after another tool, and not preloaded"

@@ -53,3 +53,21 @@ for route in link dlsym proc2; do
 done
 launches 2 drive init retain green module="$image" launch sync destroy_green context=0 launch
 launches 2 drive init retain green module="$image" launch release launch destroy_green active
+
+for option in GPUPROF_INTERVAL= GPUPROF_INTERVAL=60; do
+    for steps in "route=unseen retain route=link library=$image launch sync route=unseen release" \
+        "library=$image retain launch sync route=unseen release" \
+        "library=$image retain launch sync route=unseen release route=link retain"; do
+        step "with $option, a context that ends unseen is named: $steps"
+        # shellcheck disable=SC2086 # These are several steps.
+        profiled 0 $option drive init $steps
+        expect_message "skipped .*: its context ended without a call that gpuprof saw"
+        expect_line default.run '^skipped .*: its context ended'
+    done
+done
+
+step "--rescue keeps the counts of such a context"
+run 0 gpuprof-exec --rescue drive init route=unseen retain route=link library="$image" launch sync \
+    route=unseen release
+expect_no_line "$err" skipped
+expect_launches 1
