@@ -67,14 +67,27 @@ static void print_function(const struct inspection *inspection, const struct pro
     }
 }
 
+static size_t count_functions(const struct profile *profile, const struct name_index *names)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < profile->records.count; i++) {
+        const char *name = name_index_find(names, profile->records.items[i].name_ref);
+
+        count += !name || !span_starts_with(span_of_string(name), LOAD_TIME_PREFIX);
+    }
+    return count;
+}
+
 static int print_profile(const struct inspection *inspection, const struct profile *profile,
                          bool counts, struct fault *fault)
 {
     struct name_index names = {0};
     int error = name_index_add(&names, &profile->names, fault);
+    size_t functions = count_functions(profile, &names);
 
-    printf("%zu function%s, %zu %s counter%s%s, raw version %" PRIu32 "\n", profile->records.count,
-           plural(profile->records.count), profile->counters.count, describe_kind(profile),
+    printf("%zu function%s, %zu %s counter%s%s, raw version %" PRIu32 "\n", functions,
+           plural(functions), profile->counters.count, describe_kind(profile),
            plural(profile->counters.count), profile->bitmap.count ? ", MC/DC" : "",
            PROFILE_FORMAT(profile->version));
     for (size_t i = 0; i < profile->records.count && !error && !inspection->summary; i++) {

@@ -92,19 +92,19 @@ static int describe_elf(struct description *description, struct span bytes)
     return !result && description->records.size ? describe_records(description) : result;
 }
 
-/* Reads `name[SIZE] = {1, 2}`, whose missing bytes are zeros. */
-static bool read_ptx_bytes(const char *at, struct buffer *bytes)
+/* Reads `name[SIZE] = {1, 2}`, whose numbers have `width` bytes. The missing ones are zeros. */
+static bool read_ptx_bytes(const char *at, size_t width, struct buffer *bytes)
 {
     char *end;
-    unsigned long long size = strtoull(at, &end, 10);
+    unsigned long long size = strtoull(at, &end, 10) * width;
 
     at = end + strspn(end, "] \t\n=");
     if (*at != '{')
         return false;
     while (*at == '{' || *at == ',') {
-        uint8_t byte = strtoul(at + 1, &end, 0);
+        uint64_t number = strtoull(at + 1, &end, 0);
 
-        buffer_append(bytes, &byte, 1);
+        buffer_append(bytes, &number, width);
         at = end + strspn(end, " \t\n");
     }
     if (size < bytes->size || size - bytes->size > MIB)
@@ -122,10 +122,13 @@ static int describe_ptx(struct description *description, struct span bytes)
     result = buffer_status(&text);
     for (const char *at = buffer_string(&text);
          !result && (at = strstr(at, GPUPROF_UNIT_PREFIX));) {
+        struct span before = span_of(text.data, at - buffer_string(&text));
+        size_t width = span_ends_with(before, ".u64 ") ? sizeof(uint64_t) : 1;
+
         at += strlen(GPUPROF_UNIT_PREFIX);
         at += strspn(at, "0123456789abcdef");
         buffer_truncate(&unit, 0);
-        if (*at == '[' && read_ptx_bytes(at + 1, &unit))
+        if (*at == '[' && read_ptx_bytes(at + 1, width, &unit))
             result = unit.failed ? -ENOMEM : describe_unit(description, buffer_span(&unit));
     }
     buffer_free(&text);

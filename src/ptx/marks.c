@@ -98,16 +98,6 @@ static bool refuse_name(struct span name, uint64_t hash, void *context)
     return false;
 }
 
-static void declare_unit(const char *id, struct span unit, struct buffer *declarations)
-{
-    buffer_printf(declarations, ".weak .global .align 8 .b8 " GPUPROF_UNIT_PREFIX "%s[%zu] = {", id,
-                  unit.size);
-    for (size_t at = 0; at < unit.size; at++) {
-        buffer_append_decimal(declarations, unit.data[at]);
-        buffer_append_string(declarations, at + 1 < unit.size ? "," : "};\n");
-    }
-}
-
 static int make_unit(struct mark_counter *counter, const char *profile_name, struct buffer *unit,
                      struct buffer *plan, struct buffer *declarations)
 {
@@ -130,8 +120,11 @@ static int write_module(struct mark_counter *counter, const char *profile_name, 
     struct rewrite *rewrite = &counter->rewrite;
     int error = make_unit(counter, profile_name, &unit, &plan, &declarations);
 
-    rewrite_declare_plan(rewrite, buffer_span(&plan), &declarations);
-    declare_unit(rewrite->emitter.id, buffer_span(&unit), &declarations);
+    rewrite_declare_array(rewrite, GPUPROF_PLAN_PREFIX, buffer_span(&plan), sizeof(uint32_t),
+                          &declarations);
+    /* ptxas takes its time by the number, not by the byte. */
+    rewrite_declare_array(rewrite, GPUPROF_UNIT_PREFIX, buffer_span(&unit), sizeof(uint64_t),
+                          &declarations);
     if (!error)
         error = buffer_status(&declarations);
     if (!error)
@@ -184,6 +177,17 @@ static void close_counter(struct mark_counter *counter)
     free(counter->has_marks.items);
 }
 
+/* With them, the cubin would hold the whole text of the PTX, its unit included. */
+static void drop_locations(struct rewrite *rewrite)
+{
+    for (size_t i = 0; i < rewrite->module.statements.count; i++) {
+        const struct statement *statement = &rewrite->module.statements.items[i];
+
+        if (statement->kind == STATEMENT_LOCATION)
+            edits_replace(&rewrite->emitter.edits, statement->start, statement->end);
+    }
+}
+
 int ptx_count_marks(struct span text, const struct marks_request *request, struct buffer *out,
                     struct buffer *unwanted, struct fault *fault)
 {
@@ -192,6 +196,8 @@ int ptx_count_marks(struct span text, const struct marks_request *request, struc
 
     if (!error)
         error = count_module(&counter, unwanted);
+    if (request->drops_lines)
+        drop_locations(&counter.rewrite);
     if (!error)
         error = write_module(&counter, request->profile_name, out);
     else if (error == -ENOENT)

@@ -17,6 +17,7 @@ struct marks_request {
     struct ptx_options options;
     const struct mark_map *map;
     const char *profile_name; /* To compile in, or "". */
+    bool drops_lines; /* Its .loc directives were only for charging instructions to lines. */
 };
 
 /*

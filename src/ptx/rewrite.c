@@ -85,14 +85,14 @@ int rewrite_finish_plan(struct rewrite *rewrite, uint64_t plain_size, struct buf
     return error ? error : buffer_status(declarations);
 }
 
-void rewrite_declare_plan(const struct rewrite *rewrite, struct span plan,
-                          struct buffer *declarations)
+void rewrite_declare_array(const struct rewrite *rewrite, const char *prefix, struct span bytes,
+                           size_t width, struct buffer *declarations)
 {
-    buffer_printf(declarations, ".weak .global .align 8 .u32 " GPUPROF_PLAN_PREFIX "%s[%zu] = {",
-                  rewrite->emitter.id, plan.size / 4);
-    for (size_t at = 0; at < plan.size; at += 4) {
-        buffer_append_decimal(declarations, span_uint(plan, at, 4));
-        buffer_append_string(declarations, at + 4 < plan.size ? "," : "};\n");
+    buffer_printf(declarations, ".weak .global .align 8 .u%zu %s%s[%zu] = {", 8 * width, prefix,
+                  rewrite->emitter.id, bytes.size / width);
+    for (size_t at = 0; at < bytes.size; at += width) {
+        buffer_append_decimal(declarations, span_uint(bytes, at, width));
+        buffer_append_string(declarations, at + width < bytes.size ? "," : "};\n");
     }
 }
 

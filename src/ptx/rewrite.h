@@ -32,9 +32,10 @@ int rewrite_count_function(struct rewrite *rewrite);
 int rewrite_finish_plan(struct rewrite *rewrite, uint64_t plain_size, struct buffer *plan,
                         struct buffer *declarations);
 
-/* Appends the declaration of the plan, for a unit that the image itself describes. */
-void rewrite_declare_plan(const struct rewrite *rewrite, struct span plan,
-                          struct buffer *declarations);
+/* Appends the declaration of the plan or the unit, in numbers of `width` bytes, which must fill it.
+ */
+void rewrite_declare_array(const struct rewrite *rewrite, const char *prefix, struct span bytes,
+                           size_t width, struct buffer *declarations);
 
 /* Appends the new module to `out`. */
 int rewrite_write(struct rewrite *rewrite, struct span declarations, struct buffer *out);

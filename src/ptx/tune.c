@@ -176,7 +176,8 @@ static int write_unit(struct tuner *tuner, struct buffer *out)
     struct buffer plan = {0}, declarations = {0};
     int error = rewrite_finish_plan(rewrite, tuner->counts->size, &plan, &declarations);
 
-    rewrite_declare_plan(rewrite, buffer_span(&plan), &declarations);
+    rewrite_declare_array(rewrite, GPUPROF_PLAN_PREFIX, buffer_span(&plan), sizeof(uint32_t),
+                          &declarations);
     edits_replace(&rewrite->emitter.edits, tuner->counts->start, tuner->counts->end);
     if (!error)
         error = buffer_status(&declarations);

@@ -73,7 +73,14 @@ for kind in ptx cubin fatbin; do
     run 0 gpuprof-cc $nvcc --coverage -arch="$architectures" -$kind alone.cu
     expect_silence
     grep -q __gpuprof_unit_ alone.$kind || fail "alone.$kind has no counters"
+    run 0 gpuprof inspect alone.$kind
+    expect_line "$out" ': 1 function, '
 done
+
+echo "== it has line information only if that was asked for"
+expect_no_line alone.ptx '\.loc[[:space:]]'
+nvcc_cc --coverage -lineinfo -ptx alone.cu
+expect_line alone.ptx '\.loc[[:space:]]'
 
 step "relocatable code, from a static library into a shared one"
 write_sources

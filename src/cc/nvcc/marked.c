@@ -40,7 +40,8 @@ static void make_command(struct marked_build *marked, struct workplace *workplac
     marked->ptx_path = workplace_path(workplace, output, "marked", ".ptx");
     marked->own_identifier_path = workplace_path(workplace, output, "marked", ".module_id");
     command_add_all(&marked->cicc, cicc->words.items[0], "-w", NULL);
-    if (!command_has(cicc, "-g") && !command_has(cicc, "-generate-line-info"))
+    marked->adds_lines = !command_has(cicc, "-g") && !command_has(cicc, "-generate-line-info");
+    if (marked->adds_lines)
         command_add(&marked->cicc, "-generate-line-info");
     for (size_t at = 1; at < cicc->words.count; at++) {
         const char *word = cicc->words.items[at];

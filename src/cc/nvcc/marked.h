@@ -9,6 +9,7 @@ struct marked_build {
     struct buffer original, text;
     struct source source;
     struct command cicc;
+    bool adds_lines; /* It asks for line information, and the user did not. */
     const char *source_path, *ptx_path;
     const char *own_identifier_path; /* For a compile that cannot wait for the front end's. */
     /* Of the first compile, to which a compile for another GPU goes back. */

@@ -36,7 +36,8 @@ static int rewrite(struct span raw, struct ptx_options options, struct buffer *o
 {
     struct unit *unit = context;
     struct marks_request request = {options, &unit->marked.source.map,
-                                    buffer_string(&unit->workplace->profile_name)};
+                                    buffer_string(&unit->workplace->profile_name),
+                                    unit->marked.adds_lines};
     int error = ptx_count_marks(raw, &request, out, unwanted, &unit->fitting.fault);
 
     marked_build_declare_refused(&unit->marked, out);
