@@ -47,6 +47,7 @@ seed_ptx() {
     "$cuda/bin/nvcc" -arch=sm_90 -lineinfo -ptx "$programs/work.cu" -o work.ptx
     "$cuda/bin/nvcc" -arch=sm_90 -G -ptx "$programs/work.cu" -o debug.ptx
     "$cuda/bin/nvcc" -arch=sm_90 -G -ptx "$top/tests/programs/instrument/debug.cu" -o inlined.ptx
+    "$cuda/bin/nvcc" -arch=sm_90 -G -ptx "$top/tests/programs/nvcc/added.cu" -o added.ptx
     for plain in work debug; do
         awk -v counts=__gpuprof_counts_0123456789abcdef '{ print }
             /^\.address_size/ { print ".weak .global .align 8 .b8 " counts "[512];" }

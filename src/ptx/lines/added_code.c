@@ -181,13 +181,29 @@ static bool names_special_member(struct span symbol, char kind)
            span_ends_with(symbol, (char[]){kind, '2', 'E', 'v', 0});
 }
 
-/* Only the compiler can take the address of one, as it does to call it for each element. */
-static bool takes_special_member(const struct flow *flow, uint32_t at, char kind)
+/* What a `mov` moves, or nothing. */
+static struct span moved_symbol(const struct flow *flow, uint32_t at)
 {
-    struct span text = ptx_instruction_text(flow->module, statement_at(flow, at));
+    struct lexer operands;
 
-    return span_starts_with(text, "mov") &&
-           names_special_member(span_of(text.data, text.size - 1), kind);
+    if (statement_at(flow, at)->kind != STATEMENT_PLAIN ||
+        !word_has_stem(ptx_opcode(flow->module, statement_at(flow, at), &operands), "mov"))
+        return (struct span){0};
+    lexer_next(&operands);
+    return lexer_accept(&operands, ',') ? lexer_text(&operands, lexer_next(&operands))
+                                        : (struct span){0};
+}
+
+/*
+ * Only the compiler takes the address of a constructor or destructor, to call it for each element.
+ * A constructor with default arguments gets an unnamed function around it.
+ */
+static bool begins_array_loop(const struct flow *flow, uint32_t at)
+{
+    struct span symbol = moved_symbol(flow, at);
+
+    return names_special_member(symbol, 'C') || names_special_member(symbol, 'D') ||
+           (span_starts_with(symbol, "__unnamed_") && ptx_find_function(flow->module, symbol));
 }
 
 static bool calls_destructor(const struct added_code *added, uint32_t at, uint32_t line)
@@ -199,7 +215,8 @@ static bool calls_destructor(const struct added_code *added, uint32_t at, uint32
         return names_special_member(ptx_callee(added->flow->module, statement), 'D');
     call = inlined_ranges_find_call(&added->build->inlined,
                                     (struct code_place){DEBUG_INFO_SECTION, at + 1}, line);
-    return (call && call->function.is_destructor) || takes_special_member(added->flow, at, 'D');
+    return (call && call->function.is_destructor) ||
+           names_special_member(moved_symbol(added->flow, at), 'D');
 }
 
 static bool passes_address(const struct flow *flow, uint32_t at)
@@ -214,6 +231,8 @@ static bool passes_address(const struct flow *flow, uint32_t at)
 
 static bool begins_with_location(const struct flow *flow, uint32_t block)
 {
+    if (block == flow_outside(flow))
+        return false;
     for (uint32_t at = flow->blocks.items[block].first; at < flow->blocks.items[block].end; at++)
         if (statement_at(flow, at)->kind == STATEMENT_LOCATION ||
             statement_is_instruction(statement_at(flow, at)))
@@ -283,9 +302,7 @@ uint32_t added_code_start(struct added_code *added, uint32_t block, uint32_t fir
         *latest = (struct latest_position){loc, block, loc.line == latest->loc.line + 1, false};
     stretch = stretch_from(flow, block, first);
     for (uint32_t at = first; !latest->is_array_loop && at < stretch.end; at++)
-        latest->is_array_loop =
-            statement_is_instruction(statement_at(flow, at)) &&
-            (takes_special_member(flow, at, 'C') || takes_special_member(flow, at, 'D'));
+        latest->is_array_loop = begins_array_loop(flow, at);
     if (begins_arm(flow, stretch, latest))
         return PTX_NONE;
     /* All code of a statement is reached through its first. */

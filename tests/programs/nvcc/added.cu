@@ -32,6 +32,14 @@ struct Item {
     }
 };
 
+struct Defaulted {
+    int value;
+
+    __device__ Defaulted(int given = 3) : value(given)
+    {
+    }
+};
+
 struct Big {
     int values[100];
 };
@@ -118,10 +126,11 @@ __device__ void arrays(Big *big, int never)
     Big copy = big[0];  // runs 32
     int zeros[64] = {}; // runs 32
     Item items[5];      // runs 32
+    Defaulted more[5];  // runs 32
 
-    ONCE(copy.values[never] = zeros[never] + items[never].value); // runs 32
-    if (never)                                                    // runs 32, 0/32
-        big[1] = copy;                                            // runs 0
+    ONCE(copy.values[never] = zeros[never] + items[more[0].value].value); // runs 32
+    if (never)                                                            // runs 32, 0/32
+        big[1] = copy;                                                    // runs 0
     while (true)
         if (++never == 3) // runs 96, 32/64
             break;        // runs 32
