@@ -1,6 +1,7 @@
 #include "cc/source/functions.h"
 
 #include "base/oom.h"
+#include "cc/source/expressions.h"
 #include "cc/source/statements.h"
 
 /* These are followed by parentheses that hold no parameters. */
@@ -11,6 +12,7 @@
 /* Tokens of a function's definition. */
 struct heading {
     uint32_t name, parameters, body; /* A lambda's name is its [, and it may have no parameters. */
+    uint32_t colon;                  /* Before a constructor's initialisers, or 0. */
     bool is_constexpr, is_optional;
 };
 
@@ -152,6 +154,9 @@ static void read_function(struct marker *marker, struct heading heading)
     source->map.functions.items[marker->body.function].entry = entry;
     if (entry != NO_MARK)
         marker_note_line(marker, heading.name, marker_sum_of(marker, entry), NO_MARK);
+    if (entry != NO_MARK && heading.colon)
+        expressions_read(marker, heading.colon, heading.body,
+                         (struct expression_context){marker_sum_of(marker, entry), entry, false});
     if (marker->body.line_owner != marker->body.function)
         marker_note_start(marker);
     marker->body = outer;
@@ -208,20 +213,19 @@ static uint32_t skip_in_heading(const struct tokens *tokens, uint32_t at, uint32
 static bool read_heading(const struct tokens *tokens, uint32_t at, uint32_t end,
                          struct heading *heading)
 {
-    bool initialises = false;
-
     look_back(tokens, at, heading);
     for (; at < end && !token_is(tokens, at, "; = consteval");
          at = skip_in_heading(tokens, at, end)) {
         heading->is_constexpr |= token_is(tokens, at, "constexpr");
-        initialises |= token_is(tokens, at, ":");
+        if (heading->name && !heading->colon && token_is(tokens, at, ":"))
+            heading->colon = at;
         if (!heading->name && token_is(tokens, at, "operator") && at + 2 < end) {
             heading->name = at;
             at = heading->parameters = tokens_find(tokens, at + 2, end, "( ;");
         } else if (!heading->name && token_is(tokens, at, "(")) {
             heading->name = name_before(tokens, heading->parameters = at);
         } else if (token_is(tokens, at, "{") &&
-                   (!initialises || token_is(tokens, at - 1, ") } ..."))) {
+                   (!heading->colon || token_is(tokens, at - 1, ") } ..."))) {
             heading->body = at;
             return heading->name > 0;
         }

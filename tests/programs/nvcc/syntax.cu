@@ -55,6 +55,21 @@ template <class T, int Size> __device__ auto Box<T, Size>::operator[](int i) -> 
     return items[i]; // runs 8
 }
 
+template <class... Bases> struct Initialised : Bases... {
+    bool outer;
+    int chosen, made;
+
+    __device__ constexpr Initialised(int t) noexcept
+        : Bases{}...,            // runs 8
+          outer(t < 1 || t > 5), // runs 8, 1/7 2/5
+          chosen{t < 3 ? 4 : 5}, // runs 8, 3/5
+          made([=] {
+              return t + 1; // runs 8
+          }())
+    {
+    }
+};
+
 template <class... Flags> __device__ bool all(Flags &&...flags)
 {
     return (true && ... && flags); // runs 8
@@ -104,7 +119,8 @@ __global__ void expressions(int *p, int two)
         sum += 7;                          // runs 2
     if (lanes)                             // runs 8, 0/8
         sum = 0;                           // runs 0
-    assert(t < 8);                         // runs 8
+    sum += Initialised<Flag<true>, Flag<false>>(t).chosen;
+    assert(t < 8); // runs 8
     sum += ({
         int inner = 0;
         if (t == 3)    // runs 8, 1/7
