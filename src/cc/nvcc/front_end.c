@@ -11,13 +11,13 @@
 int front_end_exempt_stubs(const char *path)
 {
     struct buffer text = {0}, changed = {0};
-    int error = path && !file_read(path, &text) && host_stubs_exempt(buffer_span(&text), &changed)
-                    ? launch_write(path, buffer_span(&changed))
-                    : 0;
+    int status = path && !file_read(path, &text) && host_stubs_exempt(buffer_span(&text), &changed)
+                     ? launch_write_or_fail(path, buffer_span(&changed))
+                     : 0;
 
     buffer_free(&text);
     buffer_free(&changed);
-    return error ? launch_fail(path, strerror(-error)) : 0;
+    return status;
 }
 
 int front_end_run(const struct command *job)

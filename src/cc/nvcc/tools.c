@@ -87,13 +87,6 @@ static int assemble(struct span text, struct buffer *cubin, void *context)
     return status ? status : file_read(output, cubin);
 }
 
-static int write_output(const char *path, struct span contents)
-{
-    int error = launch_write(path, contents);
-
-    return error ? launch_fail(path, strerror(-error)) : 0;
-}
-
 static const char *result_path(struct workplace *workplace, const struct command *ptxas,
                                const char *ptx, const char *suffix)
 {
@@ -162,7 +155,7 @@ static int deliver_plain(struct unit *unit, const char *reason)
     log_warning("%s: its device code gets no counters: %s", unit->name, reason);
     buffer_append_string(ptx, "\n.weak .global .b8 " GPUPROF_REFUSED_PREFIX "everything;\n");
     oom_unless(!ptx->failed);
-    return write_output(unit->output, buffer_span(ptx));
+    return launch_write_or_fail(unit->output, buffer_span(ptx));
 }
 
 static int build_unit(struct unit *unit)
@@ -189,7 +182,7 @@ static int build_unit(struct unit *unit)
     if (error == -ENOEXEC || error == -EINVAL || error == -EFBIG)
         return deliver_plain(unit, fault_text(fault, error));
     return error ? launch_fail(unit->name, fault_text(fault, error))
-                 : write_output(unit->output, buffer_span(&unit->fitting.text));
+                 : launch_write_or_fail(unit->output, buffer_span(&unit->fitting.text));
 }
 
 static int act_as_cicc(struct workplace *workplace, const struct command *job)
@@ -221,7 +214,7 @@ static int act_as_ptxas(struct workplace *workplace, const struct command *job)
         return launch_become(job->words.items);
     file_read(result_path(workplace, job, input, ".messages"), &messages);
     file_write_all(STDERR_FILENO, buffer_span(&messages));
-    status = write_output(nvcc_job_value(job, "-o"), buffer_span(&cubin));
+    status = launch_write_or_fail(nvcc_job_value(job, "-o"), buffer_span(&cubin));
     buffer_free(&cubin);
     buffer_free(&messages);
     return status;

@@ -56,3 +56,10 @@ int launch_write(const char *path, struct span contents)
     return strcmp(path, "-") ? file_overwrite(path, contents)
                              : file_write_all(STDOUT_FILENO, contents);
 }
+
+int launch_write_or_fail(const char *path, struct span contents)
+{
+    int error = launch_write(path, contents);
+
+    return error ? launch_fail(path, strerror(-error)) : 0;
+}

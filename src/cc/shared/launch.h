@@ -23,3 +23,6 @@ void launch_die_of_signal(void);
 
 /* Writes a tool's output, which "-" sends to standard output. This one gives a negative errno. */
 int launch_write(const char *path, struct span contents);
+
+/* The same, but says what went wrong, and gives an exit status. */
+int launch_write_or_fail(const char *path, struct span contents);

@@ -6,11 +6,9 @@ static bool borrow_primary(struct link_context *context, int count)
 {
     for (int ordinal = 0; ordinal < count; ordinal++) {
         CUcontext primary;
-        unsigned flags;
-        int active = 0;
 
         if (cuda.cuDeviceGet(&context->device, ordinal) ||
-            cuda.cuDevicePrimaryCtxGetState(context->device, &flags, &active) || !active ||
+            cuda_primary_state(context->device) != PRIMARY_RUNNING ||
             cuda.cuDevicePrimaryCtxRetain(&primary, context->device))
             continue;
         context->retained = true;

@@ -102,7 +102,7 @@ static void put_detour(struct placer *placer, const struct statement *branch,
     code_opposite_guard(emitter, branch);
     code_put(emitter, "bra $gp?_#;", label);
     put_actions(placer, actions, count);
-    buffer_append(out, emitter->module->text.data + branch->opcode, branch->end - branch->opcode);
+    buffer_append_span(out, ptx_instruction_text(emitter->module, branch));
     code_put(emitter, "\n$gp?_#:", label);
 }
 
