@@ -6,6 +6,9 @@ EXTRA_DIST += tests/bench tests/lib tests/pack tests/run-pack
 check_PROGRAMS += tests/tools/profdump
 tests_tools_profdump_LDADD = src/libcommon.la -lz
 
+TESTS += tests/tools/time-limit.sh
+EXTRA_DIST += tests/tools/time-limit.sh
+
 clean-local: clean-test-cache
 clean-test-cache:
 	rm -rf tests/cache

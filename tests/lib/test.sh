@@ -51,9 +51,10 @@ run() {
     run_wanted=$1
     shift
     run_status=0
-    timeout -k 5 "${run_seconds:-120}" "$@" >"$out" 2>"$err" || run_status=$?
+    "$top/tests/lib/time-limit" "${run_seconds:-120}" "$scratch/stuck" "$@" >"$out" 2>"$err" || run_status=$?
     [ "$run_status" != "$run_wanted" ] || return 0
     tail -n 40 "$out" "$err" >&2
+    [ ! -e "$scratch/stuck" ] || cat "$scratch/stuck" >&2
     fail "status $run_status, not $run_wanted: $*"
 }
 
