@@ -39,15 +39,6 @@ expect_mark() {
     expect_equal $mark "$1" "the mark of ${2:-$profile}"
 }
 
-# eventually COMMAND...: it succeeds within a minute.
-eventually() {
-    eventually_tries=0
-    until ("$@") >"$scratch/eventually" 2>&1; do
-        [ $((eventually_tries += 1)) -lt 600 ] || fail "never true: $*: $(cat "$scratch/eventually")"
-        sleep 0.1
-    done
-}
-
 # start COMMAND...: in the background, as $started. Signals get their default actions: such a
 # command would ignore SIGINT, and under nohup SIGHUP.
 start() {

@@ -65,6 +65,20 @@ profiled() {
     run "$profiled_status" env LD_PRELOAD="$shim" "$@"
 }
 
+# eventually COMMAND...: it succeeds within a minute.
+eventually() {
+    eventually_tries=0
+    until ("$@") >"$scratch/eventually" 2>&1; do
+        [ $((eventually_tries += 1)) -lt 600 ] || fail "never true: $*: $(cat "$scratch/eventually")"
+        sleep 0.1
+    done
+}
+
+# has_ended PID: a process that nobody has waited for yet counts as ended.
+has_ended() {
+    ! grep -qs '^State:.[RS]' "/proc/$1/status"
+}
+
 # expect_equal ACTUAL WANTED [WHAT]
 expect_equal() {
     [ "$1" = "$2" ] || fail "${3:-the value} is '$1', not '$2'"

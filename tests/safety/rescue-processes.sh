@@ -27,7 +27,7 @@ start gpuprof-exec --rescue sh -c 'echo $$; exec sleep 100'
 eventually test -s "$out"
 kill -KILL $started
 finish 137
-eventually sh -c "! grep -qs '^State:.[RS]' /proc/$(cat "$out")/status"
+eventually has_ended "$(cat "$out")"
 
 step "several processes and devices, some of which end well"
 STANDIN_DEVICES=2 run 0 gpuprof-exec --rescue -q drive \

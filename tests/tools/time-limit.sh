@@ -15,6 +15,6 @@ if (run_seconds=3 run 0 sh -c 'sleep 1000 & echo $! >child; wait') 2>log; then
 fi
 expect_line log '^FAIL: status 124, not 0'
 expect_line log "^ *$(cat child) .* sleep 1000\$"
-run 0 sh -c "while grep -qs '^State:.[RS]' /proc/$(cat child)/status; do sleep 0.1; done"
+eventually has_ended "$(cat child)"
 ! grep -q 'not permitted' log || skip "run it as root: this user may not trace processes"
 expect_line log '^#0 .*nanosleep'
