@@ -1,4 +1,4 @@
-/* What a cubin's relocations tell of its calls and launches. */
+/* What a cubin's relocations and symbols tell of its calls and launches. */
 #pragma once
 
 #include "sass/code.h"
@@ -8,7 +8,9 @@ struct sass_calls {
     /* Those that call, if there are several and any function is compiled apart, as by -rdc or -G.
      */
     struct set sharing_kernels;
-    const char *child; /* In the cubin: a kernel that other device code launches, or NULL. */
+    /* These are in the cubin, or NULL. */
+    const char *child;          /* A kernel that other device code launches. */
+    const char *graph_function; /* One of the driver's, by which device code controls a graph. */
 };
 
 int sass_calls_find(struct sass_calls *calls, const struct sass_code *code);

@@ -6,6 +6,7 @@ for subject in $subjects $linked_subjects; do
     need "differential-$subject"
 done
 use_gpu
+lock_counters --shared
 run_seconds=60
 
 # A line such as "at least 2 resident blocks" may have a larger number than the plain run's.
@@ -44,6 +45,10 @@ for subject in $subjects $linked_subjects; do
     run 0 env GCOV_PREFIX="$PWD/gcov" gpuprof-exec -o covered "$built/nvcc-coverage"
     expect_as_plain
     expect_counted covered
+    run 0 gpuprof-exec --sass -o machine "$built/nvcc"
+    expect_silence
+    expect_as_plain
+    expect_counted machine
     [ -e "$built/plain.ptx" ] || continue
     run 0 gpuprof-exec --instrument -o load "$built/nvcc"
     expect_messages_of "$subject"

@@ -4,6 +4,7 @@ INSTRUMENT_TESTS = \
 	tests/instrument/assembles.sh \
 	tests/instrument/compilers.sh \
 	tests/instrument/features.sh \
+	tests/instrument/graphs.sh \
 	tests/instrument/lines.sh \
 	tests/instrument/llvm-cov.sh \
 	tests/instrument/ncu.sh \

@@ -59,7 +59,12 @@ for target in sm_75 sm_90 sm_120; do
     expect_equal "$(line_count debug.cu 7) $(line_count debug.cu 14)" "6 2" "on $target, leaf and middle"
 done
 
-step "kernels that share functions, and those that others launch"
+step "kernels that share functions, that others launch, or that control graphs"
 expect_equal "$(sassdump "$cache/straight/straight.cubin" "$profile")" "0 none"
 expect_equal "$(sassdump "$cache/straight/sharing.cubin" "$profile")" "2 none"
 expect_equal "$(sassdump "$cache/relocatable/nested.cubin" "$profile")" "0 _Z5childv"
+with_nvcc -arch=sm_90 -lineinfo -DCONTROL -cubin "$sources/graphs.cu" -o whole.cubin
+with_nvcc -arch=sm_90 -lineinfo -DCONTROL -rdc=true -dlink -cubin "$sources/graphs.cu" -o linked.cubin
+for cubin in whole linked; do
+    expect_equal "$(sassdump $cubin.cubin "$profile")" "0 cudaGraphSetConditional"
+done

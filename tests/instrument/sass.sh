@@ -50,6 +50,10 @@ counted 1 drive init create module="$cubin" launch image=1 module="$cubin" strea
 counted 2 drive init green module="$cubin" launch launch sync destroy_green
 on_gpu || counted 2 STANDIN_DEVICES=2 drive init create library="$cubin" launch create=1 launch
 
+step "a graph that is for launch from the device may lose counts, and a message says so"
+undisturbed 0 GPUPROF_SASS=1 drive init create stream module="$cubin" capture=0 launch end_capture replay=4 sync
+expect_message "skipped some kernels of graphs: CUPTI misses"
+
 step "regions, snapshots, threads and processes"
 counted 2 drive init create module="$cubin" launch region launch launch dump launch
 counted 200 GPUPROF_INTERVAL=0.01 drive init create module="$cubin" threads=4 [ repeat=50 [ launch sleep=1 ] ] join

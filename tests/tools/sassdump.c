@@ -1,7 +1,8 @@
 /*
  * sassdump CUBIN PROFILE: writes the profile and mapping that --sass would, had one thread run each
  * function, made ten trips of each loop, and taken every conditional branch that leads forwards.
- * It prints how many kernels may share functions, and one that another launches.
+ * It prints how many kernels may share functions, and what rules counting out: a kernel that
+ * another launches, or a function that controls a graph.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -71,7 +72,7 @@ int main(int count, char **arguments)
     }
     for (size_t i = 0; i < code.functions.count; i++)
         run(&code, &code.functions.items[i], &map, words);
-    printf("%zu %s\n", calls.sharing_kernels.members.count, calls.child ? calls.child : "none");
+    printf("%zu %s\n", calls.sharing_kernels.members.count, calls.child ?: calls.graph_function ?: "none");
     mapping_path(arguments[2], &path);
     return unit_decode(buffer_span(&map.unit), &profile, &name, &fault) ||
            unit_evaluate(&profile, buffer_span(&map.plan),

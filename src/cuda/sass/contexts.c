@@ -17,8 +17,8 @@
 
 #define NAME "machine code"
 #define STOP_REASON                                                                                \
-    "nothing is counted once a program has both graphs and kernels that share functions or "       \
-    "launch others, since CUPTI may make those fault; if it has PTX, use --instrument"
+    "nothing is counted once a program has both graphs and kernels that share functions, "         \
+    "launch others or control graphs, since CUPTI may make those fault; " HAZARD_ADVICE
 
 /* Records are never freed, but one whose handle is NULL is used again. */
 struct counted_context {
@@ -322,6 +322,11 @@ static void on_resource(const struct cupti_notice *notice)
         counts_add_cubin(notice->cubin);
     } else if (notice->event == CUPTI_GRAPH_CREATED && !has_graphs) {
         contexts_review(true);
+    } else if (notice->event == CUPTI_GRAPH_ON_DEVICE && !must_stop()) {
+        status_skip("some kernels of graphs",
+                    "CUPTI misses those that first run in a conditional node, or in a graph that "
+                    "was uploaded or is for launch from the device, so they may show too low a "
+                    "count or 0; " HAZARD_ADVICE);
     }
 }
 

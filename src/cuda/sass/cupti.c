@@ -32,6 +32,28 @@ static const struct {
 static const uint32_t kernel_launches[] = {115, 116, 117, 307, 442, 477, 478, 480, 652, 653};
 static const uint32_t graph_launches[] = {514, 515};
 
+enum upload_condition {
+    ALWAYS,
+    BY_FLAGS,
+    BY_PARAMETERS,
+};
+
+/* Calls that can put a graph on the device. */
+static const struct {
+    uint32_t id;
+    enum upload_condition when;
+} graph_uploads[] = {
+    {580, ALWAYS},        /* cuGraphUpload */
+    {581, ALWAYS},        /* cuGraphUpload_ptsz */
+    {643, BY_FLAGS},      /* cuGraphInstantiateWithFlags */
+    {656, BY_PARAMETERS}, /* cuGraphInstantiateWithParams */
+    {657, BY_PARAMETERS}, /* cuGraphInstantiateWithParams_ptsz */
+    {722, ALWAYS},        /* cuGraphConditionalHandleCreate */
+};
+
+#define UPLOAD_FLAGS                                                                               \
+    (CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD | CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH)
+
 static const char *const metric_names[SASS_METRIC_COUNT] = {
     [SASS_THREADS] = "smsp__sass_thread_inst_executed",
     [SASS_WARPS] = "smsp__sass_inst_executed",
@@ -68,6 +90,15 @@ struct call_data {
     CUcontext context;
     uint32_t context_number;
     void **note;
+};
+
+struct instantiate_arguments {
+    CUgraphExec *executable;
+    CUgraph graph;
+    union {
+        uint64_t flags;
+        const CUDA_GRAPH_INSTANTIATE_PARAMS *parameters;
+    };
 };
 
 struct metric_value {
@@ -173,13 +204,35 @@ static void on_launch(uint32_t id, const struct call_data *data)
                                     .note = data->note});
 }
 
+static bool has_uploaded(enum upload_condition when, const struct call_data *data)
+{
+    const struct instantiate_arguments *given = data->arguments;
+
+    if (!data->has_returned || *data->result)
+        return false;
+    return when == ALWAYS ||
+           (when == BY_FLAGS ? given->flags : given->parameters->flags) & UPLOAD_FLAGS;
+}
+
+static void on_call(uint32_t id, const struct call_data *data)
+{
+    size_t at = 0;
+
+    while (at < COUNT_OF(graph_uploads) && graph_uploads[at].id != id)
+        at++;
+    if (at == COUNT_OF(graph_uploads))
+        on_launch(id, data);
+    else if (has_uploaded(graph_uploads[at].when, data))
+        listener(&(struct cupti_notice){CUPTI_GRAPH_ON_DEVICE, .context = data->context});
+}
+
 static void on_callback(void *user, uint32_t domain, uint32_t id, const void *data)
 {
     (void)user;
     if (!depth && domain == DOMAIN_RESOURCE)
         on_resource(id, data);
     else if (!depth && domain == DOMAIN_DRIVER)
-        on_launch(id, data);
+        on_call(id, data);
 }
 
 static int subscribe(struct fault *fault)
@@ -191,6 +244,9 @@ static int subscribe(struct fault *fault)
         result = cupti.cuptiEnableCallback(1, subscriber, DOMAIN_DRIVER, kernel_launches[i]);
     for (size_t i = 0; !result && i < COUNT_OF(graph_launches); i++)
         result = cupti.cuptiEnableCallback(1, subscriber, DOMAIN_DRIVER, graph_launches[i]);
+    /* CUPTI 12.2 does not know conditional nodes, and refuses that one. */
+    for (size_t i = 0; !result && i < COUNT_OF(graph_uploads); i++)
+        cupti.cuptiEnableCallback(1, subscriber, DOMAIN_DRIVER, graph_uploads[i].id);
     /* With less than the whole domain, CUPTI counts only the first kernel of each module. */
     if (!result)
         result = cupti.cuptiEnableDomain(1, subscriber, DOMAIN_RESOURCE);

@@ -15,6 +15,8 @@ enum cupti_event {
     CUPTI_CONTEXT_ENDING,
     CUPTI_MODULE_LOADED,
     CUPTI_GRAPH_CREATED,
+    /* A graph goes to the device before its launch, and so before CUPTI patches its kernels. */
+    CUPTI_GRAPH_ON_DEVICE,
     CUPTI_LAUNCH_BEGINS,
     CUPTI_LAUNCH_ENDED,
 };

@@ -22,24 +22,33 @@ static int refuse_kernels(const struct sass_code *code)
     return 0;
 }
 
+static void report_refusal(const struct sass_calls *calls)
+{
+    char name[300];
+
+    if (calls->child) {
+        snprintf(name, sizeof(name), "the image of %.250s", calls->child);
+        status_skip(name, "CUPTI cannot count a kernel that another launches; " HAZARD_ADVICE);
+    } else {
+        snprintf(name, sizeof(name), "an image that calls %.250s", calls->graph_function);
+        status_skip(name, "CUPTI may make a kernel fault if it controls a graph; " HAZARD_ADVICE);
+    }
+}
+
 int hazards_add_cubin(const struct sass_code *code, bool *is_refused)
 {
     struct sass_calls calls = {0};
     int error = sass_calls_find(&calls, code);
-    char name[300];
 
+    *is_refused = calls.child || calls.graph_function;
     process_lock(&guard, &kernels, sizeof(kernels));
     if (!error)
-        error = calls.child ? refuse_kernels(code)
+        error = *is_refused ? refuse_kernels(code)
                             : set_add_all(&kernels.sharing, &calls.sharing_kernels);
     exist = kernels.sharing.members.count || kernels.refused.members.count;
     process_unlock(&guard);
-    *is_refused = calls.child;
-    if (calls.child) {
-        snprintf(name, sizeof(name), "the image of %.250s", calls.child);
-        status_skip(name, "CUPTI cannot count a kernel that another launches; if the program has "
-                          "PTX, use --instrument");
-    }
+    if (*is_refused)
+        report_refusal(&calls);
     sass_calls_free(&calls);
     return error;
 }

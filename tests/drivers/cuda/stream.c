@@ -345,11 +345,13 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph graph,
 {
     CUresult status = ENTER(NEEDS_CONTEXT);
 
-    (void)flags;
     if (!status && !handle_is(graph, HANDLE_GRAPH))
         status = CUDA_ERROR_INVALID_VALUE;
-    if (!status)
-        *executable = (CUgraphExec)graph;
+    if (status)
+        return driver_leave(status);
+    *executable = (CUgraphExec)graph;
+    tool_notify((struct tool_event){TOOL_GRAPH_INSTANTIATED, .context = context_current(),
+                                    .graph_flags = flags});
     return driver_leave(status);
 }
 

@@ -10,6 +10,7 @@ struct tool_event {
         TOOL_MODULE_LOADED,
         TOOL_MODULE_UNLOADED,
         TOOL_GRAPH_CREATED,
+        TOOL_GRAPH_INSTANTIATED,
         TOOL_LAUNCH_BEGINS,
         TOOL_LAUNCH_ENDED,
         TOOL_KERNEL_RUNS,
@@ -19,6 +20,7 @@ struct tool_event {
     struct span cubin;
     const char *kernel; /* NULL for the launch of a graph. */
     const struct sim_launch *shape;
+    unsigned long long graph_flags;
 };
 
 __attribute__((visibility("default"))) void standin_attach_tool(void (*listen)(struct tool_event));

@@ -398,11 +398,12 @@ STEP(end_capture_cig)
     return end(state->stream);
 }
 
+/* The value gives the flags of the instantiation. */
 STEP(replay)
 {
     CUgraphExec executable = NULL;
 
-    return cuGraphInstantiate(&executable, state->graph, 0)
+    return cuGraphInstantiate(&executable, state->graph, number(value))
                ?: cuGraphLaunch(executable, state->stream);
 }
 
