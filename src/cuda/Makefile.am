@@ -73,6 +73,8 @@ src_libcudahooks_la_SOURCES = \
 	src/cuda/sass/cupti.h \
 	src/cuda/sass/find_cupti.c \
 	src/cuda/sass/find_cupti.h \
+	src/cuda/sass/graphs.c \
+	src/cuda/sass/graphs.h \
 	src/cuda/sass/hazards.c \
 	src/cuda/sass/hazards.h \
 	src/cuda/sass/sass.c \

@@ -8,3 +8,8 @@ python3 -c 'import torch' 2>/dev/null || skip "PyTorch is not installed: pip ins
 step "attention and a convolution"
 instrumented python3 -B "$differential/attention.py"
 expect_line "$out" '^-?[0-9]'
+
+step "a graph under --sass"
+lock_counters --shared
+undisturbed 0 GPUPROF_SASS=1 python3 -B "$differential/graph.py"
+expect_equal "$(uniq "$out")" 134217728.0 "each sum"

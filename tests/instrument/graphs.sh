@@ -5,6 +5,7 @@
 source=$sources/graphs.cu
 
 build_graphs() {
+    [ "${architectures#sm_}" -ge 90 ] || skip "clusters need GPUPROF_TEST_ARCH=sm_90 or later"
     with_nvcc -arch="$architectures" -lineinfo "$source" -o plain
     with_nvcc -arch="$architectures" -lineinfo -DCONTROL "$source" -o control
     with_nvcc -arch="$architectures" -lineinfo -DCONTROL -rdc=true "$source" -o relocatable
@@ -15,9 +16,10 @@ use_gpu
 lock_counters --shared
 graphs=$cache/graphs
 
+# expect_counted [COMMENT]: of the kernel's line.
 expect_counted() {
     expect_silence
-    expect_equal "$(marked_count "$source" 'runs 96')" 96 "the kernel's line"
+    expect_equal "$(marked_count "$source" "${1:-runs 96}")" 96 "the kernel's line"
     rm "$profile"
 }
 
@@ -34,6 +36,18 @@ for way in upload upload-flag device conditional; do
     undisturbed 0 GPUPROF_SASS=1 "$graphs/plain" $way
     expect_message "skipped some kernels of graphs: CUPTI misses"
 done
+
+step "a cooperative kernel"
+for mode in GPUPROF_INSTRUMENT GPUPROF_SASS; do
+    undisturbed 0 $mode=1 "$graphs/plain" cooperative
+    expect_counted cooperative
+done
+
+step "a kernel with clusters, in a child graph"
+instrumented "$graphs/plain" cluster
+expect_counted cluster
+undisturbed 0 GPUPROF_SASS=1 "$graphs/plain" cluster
+expect_message "nothing is counted once a graph has a kernel with clusters"
 
 for program in control relocatable; do
     step "a kernel that sets a condition: $program"

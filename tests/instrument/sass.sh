@@ -54,6 +54,12 @@ step "a graph that is for launch from the device may lose counts, and a message 
 undisturbed 0 GPUPROF_SASS=1 drive init create stream module="$cubin" capture=0 launch end_capture replay=4 sync
 expect_message "skipped some kernels of graphs: CUPTI misses"
 
+step "a graph with clusters ends the counting, and earlier counts are kept"
+undisturbed 0 GPUPROF_SASS=1 drive init create stream module="$cubin" launch capture=0 launch end_capture \
+    cluster replay launch sync sum
+expect_message "nothing is counted once a graph has a kernel with clusters"
+expect_work 1
+
 step "regions, snapshots, threads and processes"
 counted 2 drive init create module="$cubin" launch region launch launch dump launch
 counted 200 GPUPROF_INTERVAL=0.01 drive init create module="$cubin" threads=4 [ repeat=50 [ launch sleep=1 ] ] join

@@ -13,12 +13,19 @@
 #include "cuda/idle.h"
 #include "cuda/sass/choice.h"
 #include "cuda/sass/counts.h"
+#include "cuda/sass/graphs.h"
 #include "cuda/sass/hazards.h"
 
 #define NAME "machine code"
-#define STOP_REASON                                                                                \
+#define GRAPHS_AND_HAZARDS                                                                         \
     "nothing is counted once a program has both graphs and kernels that share functions, "         \
     "launch others or control graphs, since CUPTI may make those fault; " HAZARD_ADVICE
+#define CLUSTERS_IN_GRAPH                                                                          \
+    "nothing is counted once a graph has a kernel with clusters, since CUPTI would make that "     \
+    "fault; turn the program's graphs off, or " HAZARD_ADVICE
+#define UPLOADED_GRAPHS                                                                            \
+    "CUPTI misses those that first run in a conditional node, or in a graph that was uploaded or " \
+    "is for launch from the device, so they may show too low a count or 0; " HAZARD_ADVICE
 
 /* Records are never freed, but one whose handle is NULL is used again. */
 struct counted_context {
@@ -37,6 +44,7 @@ static ARRAY(struct counted_context *) contexts;
 
 /* A graph's kernels lose their counters for good if counting is switched off. */
 static atomic_bool has_graphs;
+static atomic_bool graph_has_clusters;
 
 static struct counted_context *find_locked(CUcontext handle)
 {
@@ -90,17 +98,21 @@ static void report(int error, struct fault *fault)
         status_skip(NAME, fault_text(fault, error));
 }
 
-/* Hazards need counting to be switched off at times, which graphs rule out. */
-static bool must_stop(void)
+/* Why counting must end for good, or NULL. */
+static const char *reason_to_stop(void)
 {
-    return has_graphs && hazards_exist();
+    if (graph_has_clusters)
+        return CLUSTERS_IN_GRAPH;
+    /* Hazards need counting to be switched off at times, which graphs rule out. */
+    return has_graphs && hazards_exist() ? GRAPHS_AND_HAZARDS : NULL;
 }
 
 static void enable(struct counted_context *context)
 {
     struct fault fault = {0};
-    int error = must_stop() ? fault_set(&fault, ENOTSUP, STOP_REASON)
-                            : cupti_enable(context->handle, &fault);
+    const char *reason = reason_to_stop();
+    int error =
+        reason ? fault_set(&fault, ENOTSUP, "%s", reason) : cupti_enable(context->handle, &fault);
 
     context->sharer = 0;
     context->enabled = !error;
@@ -220,7 +232,7 @@ static void switch_counting(struct counted_context *context, bool wanted, struct
     struct hook_frame frame;
     bool entered = hook_enter(&frame);
 
-    if (context->enabled && (conflicts || must_stop()) && !capture_is_open(NULL))
+    if (context->enabled && (conflicts || reason_to_stop()) && !capture_is_open(NULL))
         unpatch(context);
     if (must_switch(context, wanted))
         (wanted ? enable : disable)(context);
@@ -238,7 +250,7 @@ static void begin_launch(struct counted_context *context, const char *kernel)
                    (context->settled || !kernel || choice_wants_kernel(span_of_string(kernel))));
 
     context->launching++;
-    if (context->held || must_switch(context, wanted) || hazards_exist()) {
+    if (context->held || must_switch(context, wanted) || hazards_exist() || reason_to_stop()) {
         context->launching--;
         hold(context);
         switch_counting(context, wanted, hazard);
@@ -295,7 +307,7 @@ void contexts_review(bool expects_graph)
         process_unlock(&guard);
         if (!context)
             return;
-        if (context->handle && (!context->settled || (context->enabled && must_stop())))
+        if (context->handle && (!context->settled || (context->enabled && reason_to_stop())))
             enable_now(context);
     }
 }
@@ -310,6 +322,19 @@ static void on_context_end(struct counted_context *context)
     process_unlock(&guard);
 }
 
+static void on_graph(const struct cupti_notice *notice)
+{
+    struct graph_traits traits =
+        notice->graph ? graph_traits_of(notice->graph) : (struct graph_traits){0};
+
+    if (traits.has_clusters) {
+        graph_has_clusters = true;
+        contexts_review(true);
+    }
+    if ((notice->uploads || traits.has_conditional) && !reason_to_stop())
+        status_skip("some kernels of graphs", UPLOADED_GRAPHS);
+}
+
 static void on_resource(const struct cupti_notice *notice)
 {
     struct counted_context *context = find(notice->context);
@@ -322,11 +347,8 @@ static void on_resource(const struct cupti_notice *notice)
         counts_add_cubin(notice->cubin);
     } else if (notice->event == CUPTI_GRAPH_CREATED && !has_graphs) {
         contexts_review(true);
-    } else if (notice->event == CUPTI_GRAPH_ON_DEVICE && !must_stop()) {
-        status_skip("some kernels of graphs",
-                    "CUPTI misses those that first run in a conditional node, or in a graph that "
-                    "was uploaded or is for launch from the device, so they may show too low a "
-                    "count or 0; " HAZARD_ADVICE);
+    } else if (notice->event == CUPTI_GRAPH_PREPARING) {
+        on_graph(notice);
     }
 }
 

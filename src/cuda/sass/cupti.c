@@ -32,23 +32,21 @@ static const struct {
 static const uint32_t kernel_launches[] = {115, 116, 117, 307, 442, 477, 478, 480, 652, 653};
 static const uint32_t graph_launches[] = {514, 515};
 
-enum upload_condition {
-    ALWAYS,
-    BY_FLAGS,
-    BY_PARAMETERS,
+enum preparation {
+    UPLOAD,
+    WITHOUT_FLAGS,
+    WITH_FLAGS,
+    WITH_PARAMETERS,
 };
 
-/* Calls that can put a graph on the device. */
+/* cuGraphUpload, -Instantiate and -ExecUpdate, in all their forms. */
 static const struct {
     uint32_t id;
-    enum upload_condition when;
-} graph_uploads[] = {
-    {580, ALWAYS},        /* cuGraphUpload */
-    {581, ALWAYS},        /* cuGraphUpload_ptsz */
-    {643, BY_FLAGS},      /* cuGraphInstantiateWithFlags */
-    {656, BY_PARAMETERS}, /* cuGraphInstantiateWithParams */
-    {657, BY_PARAMETERS}, /* cuGraphInstantiateWithParams_ptsz */
-    {722, ALWAYS},        /* cuGraphConditionalHandleCreate */
+    enum preparation kind;
+} graph_preparations[] = {
+    {580, UPLOAD},          {581, UPLOAD},        {513, WITHOUT_FLAGS},
+    {578, WITHOUT_FLAGS},   {643, WITH_FLAGS},    {656, WITH_PARAMETERS},
+    {657, WITH_PARAMETERS}, {561, WITHOUT_FLAGS}, {696, WITHOUT_FLAGS},
 };
 
 #define UPLOAD_FLAGS                                                                               \
@@ -92,8 +90,8 @@ struct call_data {
     void **note;
 };
 
-struct instantiate_arguments {
-    CUgraphExec *executable;
+struct preparation_arguments {
+    const void *executable;
     CUgraph graph;
     union {
         uint64_t flags;
@@ -204,26 +202,30 @@ static void on_launch(uint32_t id, const struct call_data *data)
                                     .note = data->note});
 }
 
-static bool has_uploaded(enum upload_condition when, const struct call_data *data)
+static void on_preparation(enum preparation kind, const struct call_data *data)
 {
-    const struct instantiate_arguments *given = data->arguments;
+    const struct preparation_arguments *given = data->arguments;
+    struct cupti_notice notice = {CUPTI_GRAPH_PREPARING, data->context, .uploads = kind == UPLOAD};
 
-    if (!data->has_returned || *data->result)
-        return false;
-    return when == ALWAYS ||
-           (when == BY_FLAGS ? given->flags : given->parameters->flags) & UPLOAD_FLAGS;
+    if (kind != UPLOAD)
+        notice.graph = given->graph;
+    if (kind == WITH_FLAGS)
+        notice.uploads = given->flags & UPLOAD_FLAGS;
+    else if (kind == WITH_PARAMETERS && given->parameters)
+        notice.uploads = given->parameters->flags & UPLOAD_FLAGS;
+    listener(&notice);
 }
 
 static void on_call(uint32_t id, const struct call_data *data)
 {
     size_t at = 0;
 
-    while (at < COUNT_OF(graph_uploads) && graph_uploads[at].id != id)
+    while (at < COUNT_OF(graph_preparations) && graph_preparations[at].id != id)
         at++;
-    if (at == COUNT_OF(graph_uploads))
+    if (at == COUNT_OF(graph_preparations))
         on_launch(id, data);
-    else if (has_uploaded(graph_uploads[at].when, data))
-        listener(&(struct cupti_notice){CUPTI_GRAPH_ON_DEVICE, .context = data->context});
+    else if (!data->has_returned)
+        on_preparation(graph_preparations[at].kind, data);
 }
 
 static void on_callback(void *user, uint32_t domain, uint32_t id, const void *data)
@@ -244,9 +246,8 @@ static int subscribe(struct fault *fault)
         result = cupti.cuptiEnableCallback(1, subscriber, DOMAIN_DRIVER, kernel_launches[i]);
     for (size_t i = 0; !result && i < COUNT_OF(graph_launches); i++)
         result = cupti.cuptiEnableCallback(1, subscriber, DOMAIN_DRIVER, graph_launches[i]);
-    /* CUPTI 12.2 does not know conditional nodes, and refuses that one. */
-    for (size_t i = 0; !result && i < COUNT_OF(graph_uploads); i++)
-        cupti.cuptiEnableCallback(1, subscriber, DOMAIN_DRIVER, graph_uploads[i].id);
+    for (size_t i = 0; !result && i < COUNT_OF(graph_preparations); i++)
+        result = cupti.cuptiEnableCallback(1, subscriber, DOMAIN_DRIVER, graph_preparations[i].id);
     /* With less than the whole domain, CUPTI counts only the first kernel of each module. */
     if (!result)
         result = cupti.cuptiEnableDomain(1, subscriber, DOMAIN_RESOURCE);

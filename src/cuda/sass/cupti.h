@@ -15,8 +15,7 @@ enum cupti_event {
     CUPTI_CONTEXT_ENDING,
     CUPTI_MODULE_LOADED,
     CUPTI_GRAPH_CREATED,
-    /* A graph goes to the device before its launch, and so before CUPTI patches its kernels. */
-    CUPTI_GRAPH_ON_DEVICE,
+    CUPTI_GRAPH_PREPARING, /* It is about to be instantiated or uploaded, or to update another. */
     CUPTI_LAUNCH_BEGINS,
     CUPTI_LAUNCH_ENDED,
 };
@@ -28,6 +27,8 @@ struct cupti_notice {
     const char *kernel; /* Of a launch; NULL for a graph. */
     bool failed;        /* Of a launch that has ended. */
     void **note;        /* Of a launch: kept from its beginning to its end. */
+    CUgraph graph;      /* That is being prepared; NULL for an upload. */
+    bool uploads;       /* It goes to the device before its launch. */
 };
 
 /* The count of one metric for one instruction. */

@@ -137,13 +137,13 @@ static void tell_subscriber(struct tool_event event)
                       event.kind == TOOL_LAUNCH_BEGINS ? CUPTI_API_ENTER : CUPTI_API_EXIT,
                       .functionReturnValue = &(CUresult){0}, .symbolName = event.kernel,
                       .context = event.context, .correlationData = &correlation});
-    else if (event.kind == TOOL_GRAPH_INSTANTIATED)
-        call_back(
-            CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuGraphInstantiateWithFlags,
-            &(CUpti_CallbackData){
-                CUPTI_API_EXIT,
-                .functionParams = &(cuGraphInstantiateWithFlags_params){.flags = event.graph_flags},
-                .functionReturnValue = &(CUresult){0}, .context = event.context});
+    else if (event.kind == TOOL_GRAPH_INSTANTIATING)
+        call_back(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuGraphInstantiateWithFlags,
+                  &(CUpti_CallbackData){
+                      CUPTI_API_ENTER,
+                      .functionParams = &(cuGraphInstantiateWithFlags_params){NULL, event.graph,
+                                                                              event.graph_flags},
+                      .context = event.context});
     else if (event.kind != TOOL_KERNEL_RUNS &&
              (event.kind != TOOL_MODULE_LOADED || event.cubin.size))
         call_back(CUPTI_CB_DOMAIN_RESOURCE, resource_ids[event.kind],

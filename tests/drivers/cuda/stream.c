@@ -20,10 +20,11 @@ struct CUevent_st {
     uint64_t ticket;
 };
 
-/* Also serves as the executable graph. */
+/* Also serves as the executable graph, and as its one node. */
 struct CUgraph_st {
     struct handle handle;
     ARRAY(struct launch) launches;
+    CUkernelNodeAttrValue cluster;
 };
 
 static _Thread_local CUstreamCaptureMode thread_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
@@ -340,6 +341,37 @@ CUresult cuStreamEndCaptureToCig(CUstream stream)
     return driver_leave(ENTER(NEEDS_CONTEXT) ?: end_capture(stream, &(CUgraph){NULL}));
 }
 
+CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode *nodes, size_t *count)
+{
+    if (nodes)
+        *nodes = (CUgraphNode)graph;
+    *count = 1;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType *type)
+{
+    (void)node;
+    *type = CU_GRAPH_NODE_TYPE_KERNEL;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphKernelNodeGetAttribute(CUgraphNode node, CUkernelNodeAttrID id,
+                                       CUkernelNodeAttrValue *value)
+{
+    *value = id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION ? ((CUgraph)node)->cluster
+                                                         : (CUkernelNodeAttrValue){0};
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphKernelNodeSetAttribute(CUgraphNode node, CUkernelNodeAttrID id,
+                                       const CUkernelNodeAttrValue *value)
+{
+    sim_must(id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION);
+    ((CUgraph)node)->cluster = *value;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph graph,
                                      unsigned long long flags)
 {
@@ -349,9 +381,9 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph graph,
         status = CUDA_ERROR_INVALID_VALUE;
     if (status)
         return driver_leave(status);
+    tool_notify((struct tool_event){TOOL_GRAPH_INSTANTIATING, .context = context_current(),
+                                    .graph = graph, .graph_flags = flags});
     *executable = (CUgraphExec)graph;
-    tool_notify((struct tool_event){TOOL_GRAPH_INSTANTIATED, .context = context_current(),
-                                    .graph_flags = flags});
     return driver_leave(status);
 }
 

@@ -10,7 +10,7 @@ struct tool_event {
         TOOL_MODULE_LOADED,
         TOOL_MODULE_UNLOADED,
         TOOL_GRAPH_CREATED,
-        TOOL_GRAPH_INSTANTIATED,
+        TOOL_GRAPH_INSTANTIATING,
         TOOL_LAUNCH_BEGINS,
         TOOL_LAUNCH_ENDED,
         TOOL_KERNEL_RUNS,
@@ -20,6 +20,7 @@ struct tool_event {
     struct span cubin;
     const char *kernel; /* NULL for the launch of a graph. */
     const struct sim_launch *shape;
+    CUgraph graph;
     unsigned long long graph_flags;
 };
 

@@ -1,5 +1,6 @@
 // graphs WAY: launches three times a graph that is made in that way, and prints the total.
 // With CONTROL, a kernel sets the condition of the way "conditional".
+#include <cooperative_groups.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,23 @@ __device__ int total;
 __global__ void work()
 {
     atomicAdd(&total, 1); // runs 96
+}
+
+__global__ void in_cluster()
+{
+    __shared__ int amount;
+    auto cluster = cooperative_groups::this_cluster();
+
+    amount = 1;
+    cluster.sync();
+    atomicAdd(&total, *cluster.map_shared_rank(&amount, cluster.block_rank() ^ 1)); // cluster
+    cluster.sync();
+}
+
+__global__ void in_grid()
+{
+    cooperative_groups::this_grid().sync();
+    atomicAdd(&total, 1); // cooperative
 }
 
 #ifdef CONTROL
@@ -54,17 +72,46 @@ static cudaGraph_t add_if(cudaGraph_t graph)
     return parameters.conditional.phGraph_out[0];
 }
 
+// A graph of two blocks of 16 threads.
+static cudaGraph_t capture(void (*kernel)(), cudaLaunchAttribute attribute)
+{
+    cudaLaunchConfig_t launch = {2, 16, 0, cudaStreamPerThread, &attribute, 1};
+    cudaGraph_t graph;
+
+    check(cudaStreamBeginCapture(launch.stream, cudaStreamCaptureModeGlobal));
+    check(cudaLaunchKernelEx(&launch, kernel));
+    check(cudaStreamEndCapture(launch.stream, &graph));
+    return graph;
+}
+
+static cudaGraph_t make_graph(const char *way)
+{
+    cudaLaunchAttribute cluster = {cudaLaunchAttributeClusterDimension};
+    cudaLaunchAttribute cooperative = {cudaLaunchAttributeCooperative};
+    cudaGraphNode_t node;
+    cudaGraph_t graph;
+
+    cluster.val.clusterDim = {2, 1, 1};
+    cooperative.val.cooperative = 1;
+    if (!strcmp(way, "cooperative"))
+        return capture(in_grid, cooperative);
+    check(cudaGraphCreate(&graph, 0));
+    if (!strcmp(way, "cluster"))
+        check(cudaGraphAddChildGraphNode(&node, graph, NULL, 0, capture(in_cluster, cluster)));
+    else
+        add_kernel(strcmp(way, "conditional") ? graph : add_if(graph), (void *)work, 32, NULL);
+    return graph;
+}
+
 int main(int, char **arguments)
 {
     auto is = [&](const char *way) { return !strcmp(arguments[1], way); };
     cudaGraphInstantiateParams parameters = {is("upload-flag") ? cudaGraphInstantiateFlagUpload
                                                                : 0ull};
     cudaGraphExec_t executable;
-    cudaGraph_t graph;
+    cudaGraph_t graph = make_graph(arguments[1]);
     int result;
 
-    check(cudaGraphCreate(&graph, 0));
-    add_kernel(is("conditional") ? add_if(graph) : graph, (void *)work, 32, NULL);
     if (is("parameters") || is("upload-flag"))
         check(cudaGraphInstantiateWithParams(&executable, graph, &parameters));
     else

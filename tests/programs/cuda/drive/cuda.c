@@ -398,6 +398,18 @@ STEP(end_capture_cig)
     return end(state->stream);
 }
 
+/* Gives the graph's first kernel a cluster size. */
+STEP(cluster)
+{
+    CUkernelNodeAttrValue size = {.clusterDim = {1, 1, 1}};
+    CUgraphNode node = NULL;
+    CUresult result = cuGraphGetNodes(state->graph, &node, &(size_t){1});
+
+    if (!result)
+        result = cuGraphKernelNodeSetAttribute(node, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, &size);
+    return result;
+}
+
 /* The value gives the flags of the instantiation. */
 STEP(replay)
 {
@@ -439,6 +451,7 @@ const struct step cuda_steps[] = {
     ENTRY(stream),
     ENTRY(capture),
     ENTRY(end_capture),
+    ENTRY(cluster),
     ENTRY(replay),
     ENTRY(green),
     ENTRY(destroy_green),
