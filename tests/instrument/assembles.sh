@@ -19,7 +19,8 @@ for source in "$sources"/*.cu "$programs"/*.cu "$programs"/counts/*.cu "$top"/te
     step "${source#"$top"/}"
     with_nvcc -w -arch=sm_90 -lineinfo -I"$top/include" -ptx "$source" -o nvcc.ptx
     assembles nvcc.ptx -O1 -c
-    ! grep -q __managed__ "$source" || continue # Clang has no managed variables for CUDA.
+    # For CUDA, clang has neither managed variables nor the cooperative groups of clusters.
+    ! grep -qE '__managed__|this_cluster' "$source" || continue
     # shellcheck disable=SC2086 # The flags are several words.
     "$clang" $clang_flags -w -O2 -gline-tables-only --offload-arch=sm_90 -isystem "$cuda/include/cccl" \
         -I"$top/include" --cuda-device-only -S "$source" -o clang.ptx
