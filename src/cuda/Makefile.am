@@ -13,6 +13,8 @@ src_libcudahooks_la_SOURCES = \
 	src/cuda/driver.h \
 	src/cuda/eager_load.c \
 	src/cuda/eager_load.h \
+	src/cuda/graph_launch.c \
+	src/cuda/graph_launch.h \
 	src/cuda/hooks.c \
 	src/cuda/hooks.h \
 	src/cuda/idle.c \
@@ -71,14 +73,28 @@ src_libcudahooks_la_SOURCES = \
 	src/cuda/sass/counts.h \
 	src/cuda/sass/cupti.c \
 	src/cuda/sass/cupti.h \
+	src/cuda/sass/executables.c \
+	src/cuda/sass/executables.h \
 	src/cuda/sass/find_cupti.c \
 	src/cuda/sass/find_cupti.h \
-	src/cuda/sass/graphs.c \
-	src/cuda/sass/graphs.h \
+	src/cuda/sass/graph_kernels.c \
+	src/cuda/sass/graph_kernels.h \
 	src/cuda/sass/hazards.c \
 	src/cuda/sass/hazards.h \
+	src/cuda/sass/launches.c \
+	src/cuda/sass/launches.h \
+	src/cuda/sass/node_order.c \
+	src/cuda/sass/node_order.h \
+	src/cuda/sass/node_work.c \
+	src/cuda/sass/node_work.h \
+	src/cuda/sass/notices.c \
+	src/cuda/sass/notices.h \
+	src/cuda/sass/replay.c \
+	src/cuda/sass/replay.h \
 	src/cuda/sass/sass.c \
 	src/cuda/sass/sass.h \
+	src/cuda/sass/sequence.c \
+	src/cuda/sass/sequence.h \
 	src/cuda/signatures.h \
 	src/cuda/teardown.c \
 	src/cuda/teardown.h

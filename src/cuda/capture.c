@@ -16,17 +16,11 @@ static struct {
     size_t unlisted; /* For want of memory. */
 } captures;
 
-static void (*_Atomic watcher)(bool begins);
+static void (*_Atomic watcher)(const struct context *context);
 
-void capture_watch(void (*watch)(bool begins))
+void capture_watch(void (*watch)(const struct context *context))
 {
     watcher = watch;
-}
-
-static void tell_watcher(bool begins)
-{
-    if (watcher)
-        watcher(begins);
 }
 
 static void lock(void)
@@ -45,6 +39,25 @@ bool capture_is_open(const struct context *context)
                 captures.listed.items[i].context == context;
     process_unlock(&guard);
     return open;
+}
+
+bool capture_takes(CUstream stream)
+{
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+
+    return capture_is_open(NULL) &&
+           (cuda.cuStreamIsCapturing(stream, &status) || status != CU_STREAM_CAPTURE_STATUS_NONE);
+}
+
+bool capture_is_of_this_thread(void)
+{
+    bool found = false;
+
+    lock();
+    for (size_t i = 0; i < captures.listed.count; i++)
+        found |= pthread_equal(captures.listed.items[i].thread, pthread_self()) != 0;
+    process_unlock(&guard);
+    return found;
 }
 
 bool capture_prevent(struct context *context)
@@ -91,12 +104,13 @@ static struct capture list_capture(CUstream stream)
     struct capture capture = describe(stream, context);
     uint64_t start = clock_steady_ns();
 
-    tell_watcher(true);
     lock();
     captures.unlisted += !array_push(&captures.listed, capture);
     process_unlock(&guard);
     while (context && context->capture_preventers)
         clock_back_off(start);
+    if (watcher)
+        watcher(context);
     if (context)
         pin_release(&context->pins);
     return capture;
@@ -142,7 +156,6 @@ static CUresult note_end(CUstream stream, CUresult result)
     unlist(describe(stream, context), true);
     if (context)
         pin_release(&context->pins);
-    tell_watcher(false);
     return result;
 }
 

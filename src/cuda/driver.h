@@ -7,6 +7,9 @@
 
 #define CUDA_DRIVER_FILE "libcuda.so.1"
 
+/* Headers before CUDA 12.3 lack it. */
+#define CUDA_NODE_TYPE_CONDITIONAL 13
+
 /* clang-format off */
 #define CUDA_FUNCTIONS(X) \
     X(cuGetErrorName) X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetAttribute) \
@@ -25,12 +28,31 @@
     X(cuLibraryGetGlobal) X(cuLibraryLoadData) X(cuLibraryUnload) X(cuLibraryGetKernel) \
     X(cuKernelGetAttribute) X(cuLinkCreate_v2) X(cuLinkAddData_v2) X(cuLinkComplete) \
     X(cuLinkDestroy) X(cuCtxRecordEvent) X(cuDeviceGetUuid_v2) X(cuCtxFromGreenCtx) \
-    X(cuGraphGetNodes) X(cuGraphNodeGetType) X(cuGraphChildGraphNodeGetGraph) \
-    X(cuGraphKernelNodeGetAttribute)
+    CUDA_GRAPH_FUNCTIONS(X)
+
+/* Only --sass uses these. A driver that CUPTI can count with has all but the last two. */
+#define CUDA_GRAPH_FUNCTIONS(X) \
+    X(cuGraphGetNodes) X(cuGraphGetEdges) X(cuGraphClone) X(cuGraphNodeFindInClone) \
+    X(cuGraphDestroy) X(cuGraphNodeGetType) X(cuGraphChildGraphNodeGetGraph) \
+    X(cuGraphKernelNodeGetAttribute) X(cuGraphKernelNodeGetParams_v2) \
+    X(cuGraphKernelNodeSetParams_v2) X(cuGraphMemcpyNodeGetParams) X(cuGraphMemsetNodeGetParams) \
+    X(cuGraphHostNodeGetParams) X(cuGraphEventWaitNodeGetEvent) X(cuGraphEventRecordNodeGetEvent) \
+    X(cuKernelGetFunction) X(cuStreamIsCapturing) X(cuStreamWaitEvent) \
+    X(cuEventRecord) X(cuEventSynchronize) X(cuLaunchKernelEx) X(cuLaunchHostFunc) \
+    X(cuPointerGetAttribute) X(cuMemcpyAsync) X(cuMemcpy3DAsync_v2) X(cuMemsetD16Async) \
+    X(cuMemsetD32Async) X(cuMemsetD2D8Async) X(cuMemsetD2D16Async) X(cuMemsetD2D32Async) \
+    X(cuFuncGetName) X(cuGraphGetEdges_v2)
 /* clang-format on */
 
 #if CUDA_VERSION >= 13000
 extern CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device);
+#undef cuGraphGetEdges
+extern CUresult cuGraphGetEdges(CUgraph graph, CUgraphNode *from, CUgraphNode *to, size_t *count);
+#endif
+#if CUDA_VERSION < 12030
+extern CUresult cuFuncGetName(const char **name, CUfunction function);
+extern CUresult cuGraphGetEdges_v2(CUgraph graph, CUgraphNode *from, CUgraphNode *to, void *data,
+                                   size_t *count);
 #endif
 #if CUDA_VERSION < 12040
 typedef struct CUgreenCtx_st *CUgreenCtx;

@@ -119,8 +119,7 @@ static _Thread_local struct {
     unsigned count, endings;
 } known __attribute__((tls_model("initial-exec")));
 
-/* Gives the context if it is new to this thread. */
-static CUcontext before_launch(void)
+CUcontext eager_load_before_launch(void)
 {
     CUcontext current = NULL;
 
@@ -134,7 +133,7 @@ static CUcontext before_launch(void)
     return current;
 }
 
-static CUresult after_launch(CUcontext new, CUresult result)
+CUresult eager_load_after_launch(CUcontext new, CUresult result)
 {
     if (new && !result)
         known.contexts[known.count++ % COUNT_OF(known.contexts)] = new;
@@ -144,8 +143,8 @@ static CUresult after_launch(CUcontext new, CUresult result)
 #define DEFINE_LAUNCH_WITH(signature, parameters, arguments)                                       \
     CUresult cuda_on_##signature(struct call call, CUDA_UNWRAP parameters)                         \
     {                                                                                              \
-        CUcontext new = before_launch();                                                           \
-        return after_launch(new, CUDA_REAL(call, signature) arguments);                            \
+        CUcontext new = eager_load_before_launch();                                                \
+        return eager_load_after_launch(new, CUDA_REAL(call, signature) arguments);                 \
     }
 #define DEFINE_LAUNCH(signature)                                                                   \
     CUDA_APPLY(DEFINE_LAUNCH_WITH, signature, CUDA_SIGNATURE_##signature)

@@ -19,8 +19,13 @@ void eager_load_all(void);
 /* Call it when a context has ended: the runtime may start it again without a call that we see. */
 void eager_load_note_context_end(void);
 
-/* A launch may be the first sign of a context. */
+/*
+ * A launch may be the first sign of a context. The first gives that if it is new to this thread,
+ * for the second, which gives `result` back.
+ */
+CUcontext eager_load_before_launch(void);
+CUresult eager_load_after_launch(CUcontext new, CUresult result);
+
 CUDA_HANDLER(launch);
 CUDA_HANDLER(launch_cooperative);
 CUDA_HANDLER(launch_configured);
-CUDA_HANDLER(launch_graph);

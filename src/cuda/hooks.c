@@ -9,6 +9,7 @@
 #include "core/status.h"
 #include "cuda/capture.h"
 #include "cuda/eager_load.h"
+#include "cuda/graph_launch.h"
 #include "cuda/instrument/link.h"
 #include "cuda/load.h"
 #include "cuda/teardown.h"
@@ -62,7 +63,9 @@
     X(StreamEndCaptureToCig, _ptsz, 13020, capture_end_cig) \
     X(StreamDestroy, _v2, 4000, stream_destroy) \
     X(StreamEndCapture, , 10000, capture_end) \
-    X(StreamEndCapture, _ptsz, 10000, capture_end)
+    X(StreamEndCapture, _ptsz, 10000, capture_end) \
+    X(GraphLaunch, , 10000, launch_graph) \
+    X(GraphLaunch, _ptsz, 10000, launch_graph_per_thread)
 
 /* Only for cuda/eager_load.h. A program that links the driver starts its contexts by calls that we see. */
 #define LAUNCH_HOOKS(X) \
@@ -71,9 +74,7 @@
     X(LaunchKernelEx, , 11060, launch_configured) \
     X(LaunchKernelEx, _ptsz, 11060, launch_configured) \
     X(LaunchCooperativeKernel, , 9000, launch_cooperative) \
-    X(LaunchCooperativeKernel, _ptsz, 9000, launch_cooperative) \
-    X(GraphLaunch, , 10000, launch_graph) \
-    X(GraphLaunch, _ptsz, 10000, launch_graph)
+    X(LaunchCooperativeKernel, _ptsz, 9000, launch_cooperative)
 
 /* Programs look for cuInit to learn whether there is a driver, so we must not export it. */
 #define ALL_HOOKS(X) EXPORTED_HOOKS(X) X(Init, , 2000, init) LAUNCH_HOOKS(X)
@@ -235,6 +236,8 @@ static bool is_ours(const void *function)
 
 static bool is_wanted(int id)
 {
+    if (id == HOOK_GraphLaunch || id == HOOK_GraphLaunch_ptsz)
+        return graph_launch_matters();
     return id <= HOOK_Init || eager_load_is_on();
 }
 

@@ -79,11 +79,12 @@ struct call {
     (const void *shape, CUfunction kernel, void **arguments, void **extra), \
     (shape, kernel, arguments, extra)
 #define CUDA_SIGNATURE_launch_graph (CUgraphExec graph, CUstream stream), (graph, stream)
+#define CUDA_SIGNATURE_launch_graph_per_thread CUDA_SIGNATURE_launch_graph
 
-#define CUDA_LAUNCH_SIGNATURES(X) \
-    X(launch) X(launch_cooperative) X(launch_configured) X(launch_graph)
+#define CUDA_LAUNCH_SIGNATURES(X) X(launch) X(launch_cooperative) X(launch_configured)
 #define CUDA_SIGNATURES(X) \
-    CUDA_LAUNCH_SIGNATURES(X) X(context_attach) X(context_detach) \
+    CUDA_LAUNCH_SIGNATURES(X) X(launch_graph) X(launch_graph_per_thread) \
+    X(context_attach) X(context_detach) \
     X(init) X(get_address) X(get_address_v2) X(module_file) X(module_data) X(module_options) \
     X(library_data) X(library_file) X(module_unload) X(library_unload) X(context_create_v2) \
     X(context_create_v3) X(context_create_v4) X(context_destroy) X(primary_retain) \

@@ -41,6 +41,12 @@ enum load_time_total {
     LOAD_TIME_TOTAL_COUNT,
 };
 
+/*
+ * Followed by the name of a source function's or a kernel's record, whose hash it has. Its one
+ * counter is not 0 if that code may also have run while it was not counted.
+ */
+#define LOAD_TIME_UNCOUNTED_PREFIX LOAD_TIME_PREFIX "uncounted:"
+
 static inline uint64_t load_time_hash(uint64_t hash)
 {
     return LOAD_TIME_HASH_MARK | (uint32_t)(hash ^ hash >> 32);

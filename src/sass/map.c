@@ -12,6 +12,9 @@
 #define MACHINE_CODE_RANK UINT32_MAX
 #define NO_SLOT UINT32_MAX
 
+/* Marks the functions that are compiled apart from their kernels. */
+#define SHARED_MARK_SLOT 0
+
 /* Of an occurrence, or the entries of a copy. It has no values until something counts in it. */
 struct tally {
     bool is_counted;
@@ -38,6 +41,7 @@ struct mapper {
     struct plan plan;
     struct lines lines;
     ARRAY(uint32_t) first_slots; /* For each section. */
+    ARRAY(uint32_t) marks;       /* For each section, the slot that marks it as uncounted. */
     ARRAY(bool) is_system;       /* For each path. */
     ARRAY(struct copy_counts) of_copy;
     ARRAY(struct line_counts) of_occurrence;
@@ -50,17 +54,28 @@ static bool wants(const struct sass_request *request, const struct sass_function
            request->wants_kernel(function->name, request->records.context);
 }
 
+static void add_slots(struct mapper *mapper, size_t count)
+{
+    while (count--) {
+        uint32_t slot = mapper->plan.slots.count;
+
+        mapper->failed |= !array_push(&mapper->plan.slots, slot);
+    }
+}
+
 /* Kernels that are not counted would make the counts of the functions that they share too low. */
 static void choose_sections(struct mapper *mapper, const struct sass_request *request)
 {
     const struct sass_function *functions = mapper->code.functions.items;
     bool wants_all = true;
 
-    mapper->failed |= !array_reset(&mapper->first_slots, mapper->code.file.section_count);
+    mapper->failed |= !array_reset(&mapper->first_slots, mapper->code.file.section_count) ||
+                      !array_reset(&mapper->marks, mapper->code.file.section_count);
     for (size_t i = 0; i < mapper->first_slots.count; i++)
         mapper->first_slots.items[i] = NO_SLOT;
     for (size_t i = 0; i < mapper->code.functions.count; i++)
         wants_all &= wants(request, &functions[i]);
+    add_slots(mapper, 1);
     for (size_t i = 0; i < mapper->code.functions.count && !mapper->failed; i++) {
         struct elf_section section;
 
@@ -68,13 +83,12 @@ static void choose_sections(struct mapper *mapper, const struct sass_request *re
             !(wants_all || (functions[i].is_kernel && wants(request, &functions[i]))) ||
             elf_section_at(&mapper->code.file, functions[i].section, &section, &(struct fault){0}))
             continue;
-        mapper->first_slots.items[functions[i].section] = mapper->plan.slots.count;
-        for (size_t left = section.bytes.size / SASS_INSTRUCTION_SIZE * SASS_METRIC_COUNT;
-             left--;) {
-            uint32_t slot = mapper->plan.slots.count;
-
-            mapper->failed |= !array_push(&mapper->plan.slots, slot);
+        if (functions[i].is_kernel) {
+            mapper->marks.items[functions[i].section] = mapper->plan.slots.count;
+            add_slots(mapper, 1);
         }
+        mapper->first_slots.items[functions[i].section] = mapper->plan.slots.count;
+        add_slots(mapper, section.bytes.size / SASS_INSTRUCTION_SIZE * SASS_METRIC_COUNT);
     }
 }
 
@@ -219,10 +233,21 @@ static void add_copy(struct mapper *mapper, const struct sass_copy *copy,
         passes = passes_of(counts->entries);
         raise_to(mapper, &mapper->of_occurrence.items[copy->call - 1].runs, passes);
     }
-    if (!mapper->lines.failed) {
-        plan_add(&mapper->plan, mapper->lines.functions.items[at].threads, passes.threads);
-        plan_add(&mapper->plan, mapper->lines.functions.items[at].warps, passes.warps);
-    }
+    if (mapper->lines.failed)
+        return;
+    plan_add(&mapper->plan, mapper->lines.functions.items[at].threads, passes.threads);
+    plan_add(&mapper->plan, mapper->lines.functions.items[at].warps, passes.warps);
+}
+
+/* A source function is marked with any section that has a line of it. */
+static void add_mark(struct mapper *mapper, uint32_t function, uint32_t section)
+{
+    struct term *uncounted = &mapper->lines.functions.items[function].uncounted;
+
+    if (!uncounted->factor)
+        *uncounted = (struct term){plan_new_scratch(&mapper->plan), 1};
+    plan_maximum(&mapper->plan, uncounted->value,
+                 (struct term){plan_slot(mapper->marks.items[section]), 1});
 }
 
 /* Without optimisation, a line of nothing but a jump is the source's: `break`, say. */
@@ -237,6 +262,9 @@ static void add_line(struct mapper *mapper, const struct sass_occurrence *occurr
         return;
     line.function = lines_find_function(
         &mapper->lines, mapper->copies.list.items[occurrence->copy].name, occurrence->path);
+    if (!mapper->lines.failed)
+        add_mark(mapper, line.function,
+                 mapper->copies.list.items[occurrence->copy].within->section);
     lines_add_to_line(&mapper->lines, line, passes_of(counts->runs).threads,
                       passes_of(counts->runs).warps,
                       (struct term){counts->instructions, counts->has_instructions});
@@ -285,9 +313,10 @@ static int list_symbols(const struct mapper *mapper, size_t first_word, struct s
     for (size_t i = 0; i < mapper->code.functions.count; i++) {
         const struct sass_function *function = &mapper->code.functions.items[i];
         uint32_t slot = first_slot_at(mapper, function->section, function->start);
-        struct sass_words words = {first_word + slot, (function->end - function->start) /
-                                                          SASS_INSTRUCTION_SIZE *
-                                                          SASS_METRIC_COUNT};
+        struct sass_words words = {
+            first_word + slot,
+            (function->end - function->start) / SASS_INSTRUCTION_SIZE * SASS_METRIC_COUNT,
+            slot == NO_SLOT ? 0 : first_word + mapper->marks.items[function->section]};
         struct span symbol = span_of_string(function->symbol);
 
         if (slot != NO_SLOT && set_find(&map->symbols, symbol) < 0 &&
@@ -310,6 +339,7 @@ static int write_map(struct mapper *mapper, const struct sass_request *request,
         error = plan_finish(&mapper->plan, unit_plain_size(&profile), 0, &header, &map->plan);
     if (!error)
         error = list_symbols(mapper, header.shard_start, map);
+    map->shared_mark = (size_t)header.shard_start + SHARED_MARK_SLOT;
     map->word_count = (size_t)header.shard_start + header.shard_stride;
     profile_free(&profile);
     return error;
@@ -329,6 +359,7 @@ int sass_map_lines(struct sass_map *map, struct span cubin, const struct sass_re
         error = write_map(&mapper, request, map);
 
     free(mapper.first_slots.items);
+    free(mapper.marks.items);
     free(mapper.is_system.items);
     free(mapper.of_copy.items);
     free(mapper.of_occurrence.items);
@@ -352,17 +383,27 @@ bool sass_map_find(const struct sass_map *map, const char *symbol, uint64_t offs
     return true;
 }
 
+bool sass_map_find_mark(const struct sass_map *map, const char *kernel, size_t *word)
+{
+    long at = set_find(&map->symbols, span_of_string(kernel));
+
+    if (at >= 0)
+        *word = map->words.items[at].mark;
+    return at >= 0;
+}
+
 int sass_map_totals(struct sass_map *map, const char *symbol, bool is_kernel)
 {
     struct function function = {span_of_string(symbol), .is_kernel = is_kernel};
     struct function_totals totals = {.function = &function};
     struct lines lines = {.plan = &(struct plan){0}, .totals = {&totals, 1, 1}};
     struct profile profile = {0};
-    int error = records_from_lines(&lines, &(struct record_options){0}, &profile);
+    int error =
+        records_from_lines(&lines, &(struct record_options){.marks_uncounted = true}, &profile);
 
     if (!error)
         error = unit_encode(&profile, "", &map->unit);
-    map->word_count = LOAD_TIME_TOTAL_COUNT;
+    map->word_count = profile.counters.count;
     profile_free(&profile);
     return error;
 }

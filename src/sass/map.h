@@ -25,7 +25,8 @@ struct sass_map {
     struct buffer unit, plan;
     size_t word_count;
     struct set symbols;
-    ARRAY(struct sass_words { size_t first, count; }) words; /* For each of those. */
+    ARRAY(struct sass_words { size_t first, count, mark; }) words; /* For each of those. */
+    size_t shared_mark; /* One for all functions that are compiled apart from their kernels. */
 };
 
 /* -ENOENT if no wanted function has lines. */
@@ -36,7 +37,12 @@ int sass_map_lines(struct sass_map *map, struct span cubin, const struct sass_re
 bool sass_map_find(const struct sass_map *map, const char *symbol, uint64_t offset,
                    enum sass_metric metric, size_t *word);
 
-/* A unit of one function's totals. Its words are those of enum load_time_total. */
+/* Which word marks the lines of a kernel as having run uncounted. False if it has none here. */
+bool sass_map_find_mark(const struct sass_map *map, const char *kernel, size_t *word);
+
+/* A unit of one function's totals. Its words are those of enum load_time_total, and a kernel's
+ * mark. */
+#define SASS_TOTALS_MARK LOAD_TIME_TOTAL_COUNT
 int sass_map_totals(struct sass_map *map, const char *symbol, bool is_kernel);
 
 void sass_map_free(struct sass_map *map);

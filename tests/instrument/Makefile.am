@@ -14,6 +14,7 @@ INSTRUMENT_TESTS = \
 	tests/instrument/relocatable.sh \
 	tests/instrument/sass-lines.sh \
 	tests/instrument/sass-map.sh \
+	tests/instrument/sass-mixed.sh \
 	tests/instrument/sass.sh
 
 TESTS += $(INSTRUMENT_TESTS)

@@ -66,5 +66,6 @@ expect_equal "$(sassdump "$cache/relocatable/nested.cubin" "$profile")" "0 _Z5ch
 with_nvcc -arch=sm_90 -lineinfo -DCONTROL -cubin "$sources/graphs.cu" -o whole.cubin
 with_nvcc -arch=sm_90 -lineinfo -DCONTROL -rdc=true -dlink -cubin "$sources/graphs.cu" -o linked.cubin
 for cubin in whole linked; do
-    expect_equal "$(sassdump $cubin.cubin "$profile")" "0 cudaGraphSetConditional"
+    run 0 sassdump $cubin.cubin "$profile"
+    expect_line "$out" " cudaGraph(Launch|SetConditional)$"
 done

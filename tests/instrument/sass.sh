@@ -50,15 +50,49 @@ counted 1 drive init create module="$cubin" launch image=1 module="$cubin" strea
 counted 2 drive init green module="$cubin" launch launch sync destroy_green
 on_gpu || counted 2 STANDIN_DEVICES=2 drive init create library="$cubin" launch create=1 launch
 
-step "a graph that is for launch from the device may lose counts, and a message says so"
-undisturbed 0 GPUPROF_SASS=1 drive init create stream module="$cubin" capture=0 launch end_capture replay=4 sync
-expect_message "skipped some kernels of graphs: CUPTI misses"
+step "graphs, by each route to their launch, and in a green context"
+for route in dlsym proc2; do
+    counted 3 drive route=$route init create stream module="$cubin" launch capture=0 launch launch=other \
+        end_capture replay replay sync sum
+    expect_uncounted
+done
+counted 2 drive init green stream module="$cubin" capture=0 launch end_capture replay replay sync destroy_green
 
-step "a graph with clusters ends the counting, and earlier counts are kept"
-undisturbed 0 GPUPROF_SASS=1 drive init create stream module="$cubin" launch capture=0 launch end_capture \
-    cluster replay launch sync sum
-expect_message "nothing is counted once a graph has a kernel with clusters"
+step "counting goes on after a graph that cannot be counted, whose kernels are marked"
+undisturbed 0 GPUPROF_SASS=1 drive init create stream module="$cubin" capture=0 launch launch=other end_capture \
+    replay=4 capture=0 launch end_capture replay replay sync sum
+expect_message "skipped some launches: --sass cannot count a graph that is for launch from the device"
+expect_work 2
+expect_uncounted other work
+
+# The report has their counts as lower bounds, and no 0 for a line that may have run.
+lcov_count() {
+    sed -n "s/^DA:$(grep -n "// $1\$" "$source" | cut -d: -f1),//p" "$out"
+}
+run 0 gpuprof report . -f lcov
+expect_equal "$(lcov_count 'first call'),$(lcov_count other),$(lcov_count never)" 80,,0 "the lines"
+expect_equal "$(grep -c '^FNDA:0,other' "$out")" 0 "the entries of a function that may have run"
+run 0 gpuprof report .
+expect_line "$out" " 80\+ .* work\$"
+expect_line "$out" "2 kernels may have run while not counted.*: (work, other|other, work)"
+expect_line "$out" "no total includes [0-9]+ unmeasured line"
+
+step "a region is marked only for what ran in it"
+undisturbed 0 GPUPROF_SASS=1 drive init create stream module="$cubin" capture=0 launch end_capture replay=4 \
+    region launch dump sync
 expect_work 1
+expect_uncounted
+
+step "a first launch beside a capture leaves that whole"
+undisturbed 0 GPUPROF_SASS=1 drive init create stream module="$cubin" launch capture=0 launch aside=other \
+    end_capture replay sync
+expect_message "skipped some launches: CUPTI cannot count while another stream is being captured"
+expect_work 2
+expect_uncounted other
+undisturbed 0 GPUPROF_SASS=1 drive init create stream module="$cubin" capture=0 launch threads=1 [ aside=other ] \
+    join end_capture replay sync
+expect_message "while another stream is being captured"
+expect_uncounted other
 
 step "regions, snapshots, threads and processes"
 counted 2 drive init create module="$cubin" launch region launch launch dump launch
@@ -95,14 +129,23 @@ undisturbed 0 GPUPROF_SASS=1 GPUPROF_KERNELS=work drive init create library="$sh
 expect_silence
 expect_threads 80
 
-step "with graphs as well, counting stops"
+step "and in graphs"
 undisturbed 0 GPUPROF_SASS=1 drive init create stream module="$sharing" launch launch=other \
-    capture=0 launch launch=other end_capture replay launch sync sum
-expect_message "nothing is counted once a program has both graphs and"
-expect_threads "40 40"
-undisturbed 0 GPUPROF_SASS=1 drive init create stream capture=0 module="$sharing" launch launch=other \
-    end_capture replay sync sum
-expect_message "nothing is counted once a program has both graphs and"
+    capture=0 launch launch=other end_capture replay replay launch replay sync sum
+expect_silence
+! on_gpu || expect_equal "$(marked_count "$sources/sharing.cu" shared)" 360 "the shared line"
+expect_threads "200 160"
+undisturbed 0 GPUPROF_SASS=1 drive init create stream capture=0 module="$sharing" launch=other \
+    end_capture replay launch replay sync sum
+expect_silence
+expect_threads "40 80"
+
+step "a function is marked with a kernel that may have called it"
+undisturbed 0 GPUPROF_SASS=1 drive init create stream module="$sharing" capture=0 launch=other end_capture \
+    replay=4 launch sync sum
+expect_uncounted other
+expect_equal "$(for name in _Z3addj other work; do counts "$profile" gpuprof.uncounted:$name; done | paste -sd' ')" \
+    "1 1 0" "the marks of the source functions"
 
 step "whatever keeps CUPTI from counting gets one line, and the program runs on"
 refused() {
@@ -117,6 +160,7 @@ refused "libm.so.6 cannot count machine code; install" GPUPROF_CUPTI=libm.so.6
 if ! on_gpu; then
     refused "NVreg_RestrictProfilingToAdminUsers=0" STANDIN_CUPTI=forbidden
     refused "skipped work: CUPTI gave no counts" STANDIN_CUPTI=work
+    expect_uncounted work
     refused "another tool is using CUPTI" STANDIN_CUPTI=taken
 fi
 run 2 gpuprof-exec --sass --instrument true

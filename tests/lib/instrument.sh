@@ -81,6 +81,12 @@ expect_runs() {
     done <"$scratch/runs"
 }
 
+# expect_uncounted KERNEL...: just these are marked as having run while they were not counted.
+expect_uncounted() {
+    expect_equal "$(profdump "$profile" | awk '$NF && sub(/^gpuprof.uncounted:gpuprof.kernel:/, "") { print $1 }' |
+        sort | paste -sd' ')" "$*" "the kernels that ran uncounted"
+}
+
 # instrumented COMMAND...: it prints what it does without gpuprof, which may set NAME=VALUE first.
 instrumented() {
     undisturbed 0 GPUPROF_INSTRUMENT=1 "$@"

@@ -332,7 +332,7 @@ int cuda_instrument(const struct load_input *loaded, const struct jit_options *o
     if (!filter_wants_library(loaded->owner))
         return -ECANCELED;
     job.request = (struct instrument_request){
-        .records = {config_get()->divergence, locate, origins_claim_name, &job},
+        .records = {config_get()->divergence, locate, origins_claim_name, .context = &job},
         .wants_kernel = wants_kernel,
     };
     error = find_oldest_architecture(&job);

@@ -11,40 +11,36 @@
 #include "cuda/capture.h"
 #include "cuda/context_scope.h"
 #include "cuda/idle.h"
-#include "cuda/sass/choice.h"
 #include "cuda/sass/counts.h"
-#include "cuda/sass/graphs.h"
 #include "cuda/sass/hazards.h"
 
 #define NAME "machine code"
-#define GRAPHS_AND_HAZARDS                                                                         \
-    "nothing is counted once a program has both graphs and kernels that share functions, "         \
-    "launch others or control graphs, since CUPTI may make those fault; " HAZARD_ADVICE
-#define CLUSTERS_IN_GRAPH                                                                          \
-    "nothing is counted once a graph has a kernel with clusters, since CUPTI would make that "     \
-    "fault; turn the program's graphs off, or " HAZARD_ADVICE
-#define UPLOADED_GRAPHS                                                                            \
-    "CUPTI misses those that first run in a conditional node, or in a graph that was uploaded or " \
-    "is for launch from the device, so they may show too low a count or 0; " HAZARD_ADVICE
+
+/* How long a launch waits for the captures of other threads to end, so that it can be counted. */
+#define CAPTURE_WAIT_NS NS_PER_SECOND
 
 /* Records are never freed, but one whose handle is NULL is used again. */
 struct counted_context {
     CUcontext handle;
     atomic_int launching;   /* Calls that are under way. */
     atomic_bool held;       /* One thread has the context to itself; launches wait. */
-    atomic_bool enabled;    /* Kernels are counted now. */
-    atomic_bool settled;    /* That is not to change again. */
+    atomic_bool in_graph;   /* A thread is launching one. */
+    atomic_bool is_on;      /* Kernels are counted now. */
+    atomic_bool has_failed; /* So it is not switched on again. */
+    atomic_bool stays_on;   /* Switching off to save time did not work. */
     atomic_bool has_counts; /* Something was launched since they were last taken. */
-    atomic_uint sharer;     /* Of the hazard that was launched since counting last began, or 0. */
-    struct set launched;    /* Those kernels, but for graphs'. Under the lock. */
+    atomic_uint sharer;     /* The one that was launched since counting last began, or 0. */
+    atomic_bool has_waited; /* In vain, for the last capture that began. */
+    struct set launched;    /* The kernels of which counts are expected. Under the lock. */
 };
 
 static struct process_lock guard;
 static ARRAY(struct counted_context *) contexts;
 
-/* A graph's kernels lose their counters for good if counting is switched off. */
-static atomic_bool has_graphs;
-static atomic_bool graph_has_clusters;
+static void lock(void)
+{
+    process_lock(&guard, &contexts, sizeof(contexts));
+}
 
 static struct counted_context *find_locked(CUcontext handle)
 {
@@ -54,22 +50,22 @@ static struct counted_context *find_locked(CUcontext handle)
     return NULL;
 }
 
-static struct counted_context *find(CUcontext handle)
+struct counted_context *contexts_find(CUcontext handle)
 {
     struct counted_context *found;
 
-    process_lock(&guard, &contexts, sizeof(contexts));
+    lock();
     found = handle ? find_locked(handle) : NULL;
     process_unlock(&guard);
     return found;
 }
 
-/* A context may be older than our watch. NULL, after a message, without memory. */
-static struct counted_context *find_or_add(CUcontext handle)
+/* A context may be older than our watch. */
+struct counted_context *contexts_find_or_add(CUcontext handle)
 {
     struct counted_context *context;
 
-    process_lock(&guard, &contexts, sizeof(contexts));
+    lock();
     context = find_locked(handle);
     if (!context) {
         context = find_locked(NULL);
@@ -84,12 +80,32 @@ static struct counted_context *find_or_add(CUcontext handle)
     return context;
 }
 
-static void hold(struct counted_context *context)
+static void acquire(atomic_bool *flag)
 {
     uint64_t start = clock_steady_ns();
 
-    while (atomic_exchange(&context->held, true))
+    while (atomic_exchange(flag, true))
         clock_back_off(start);
+}
+
+static void hold(struct counted_context *context)
+{
+    acquire(&context->held);
+}
+
+void contexts_begin_graph(struct counted_context *context)
+{
+    acquire(&context->in_graph);
+}
+
+void contexts_end_graph(struct counted_context *context)
+{
+    context->in_graph = false;
+}
+
+bool contexts_has_failed(const struct counted_context *context)
+{
+    return context->has_failed;
 }
 
 static void report(int error, struct fault *fault)
@@ -98,37 +114,27 @@ static void report(int error, struct fault *fault)
         status_skip(NAME, fault_text(fault, error));
 }
 
-/* Why counting must end for good, or NULL. */
-static const char *reason_to_stop(void)
-{
-    if (graph_has_clusters)
-        return CLUSTERS_IN_GRAPH;
-    /* Hazards need counting to be switched off at times, which graphs rule out. */
-    return has_graphs && hazards_exist() ? GRAPHS_AND_HAZARDS : NULL;
-}
-
-static void enable(struct counted_context *context)
-{
-    struct fault fault = {0};
-    const char *reason = reason_to_stop();
-    int error =
-        reason ? fault_set(&fault, ENOTSUP, "%s", reason) : cupti_enable(context->handle, &fault);
-
-    context->sharer = 0;
-    context->enabled = !error;
-    context->settled = error || has_graphs || !choice_is_narrowed();
-    report(error, &fault);
-}
-
 static struct set take_launched(struct counted_context *context)
 {
     struct set launched;
 
-    process_lock(&guard, &contexts, sizeof(contexts));
+    lock();
     launched = context->launched;
     context->launched = (struct set){0};
     process_unlock(&guard);
     return launched;
+}
+
+/* False if there were none. */
+static bool give_up_counts(struct counted_context *context)
+{
+    struct set launched = take_launched(context);
+
+    for (size_t i = 0; i < launched.members.count; i++)
+        counts_note_uncounted(set_string(&launched, i));
+    counts_update_totals();
+    set_free(&launched);
+    return atomic_exchange(&context->has_counts, false);
 }
 
 static void take_counts(struct counted_context *context)
@@ -150,220 +156,244 @@ static bool wait_for_launches(const struct counted_context *context, uint64_t de
     return !context->launching;
 }
 
-/* The context is held. False if it did not fall idle. */
+/* The context is held and counts, so no capture is open in it. False if it did not fall idle. */
 static bool take_counts_when_idle(struct counted_context *context, uint64_t deadline)
 {
     struct context_scope scope = {.context = context_scope_pin_owner(context->handle)};
     struct fault fault = {0};
     int error = scope.context ? context_scope_enter(&scope, &fault) : -EBUSY;
 
-    if (!error && (!wait_for_launches(context, deadline) || !capture_prevent(scope.context)))
-        error = -EBUSY;
-    else if (!error) {
-        error = idle_wait(&scope, deadline, false, &fault);
-        if (!error)
-            take_counts(context);
-        capture_allow(scope.context);
-    }
+    if (!error)
+        error = wait_for_launches(context, deadline) ? idle_wait(&scope, deadline, false, &fault)
+                                                     : -EBUSY;
+    if (!error)
+        take_counts(context);
     if (scope.context) {
         context_scope_leave(&scope);
         pin_release(&scope.context->pins);
     }
-    if (error && error != -EBUSY && atomic_exchange(&context->has_counts, false))
+    if (error && error != -EBUSY && give_up_counts(context))
         report(error, &fault);
     return error != -EBUSY;
 }
 
 bool contexts_collect(CUcontext handle, uint64_t deadline)
 {
-    struct counted_context *context = find(handle);
-    bool idle;
+    struct counted_context *context = contexts_find(handle);
+    bool idle = true;
 
-    if (!context || !context->has_counts)
-        return true;
-    hold(context);
-    idle = take_counts_when_idle(context, deadline);
-    context->held = false;
+    if (context && context->has_counts) {
+        hold(context);
+        idle = !context->has_counts || take_counts_when_idle(context, deadline);
+        context->held = false;
+    }
+    if (context)
+        counts_update_totals();
     return idle;
 }
 
-/* So that kernels which the filters leave out run at full speed. It is only ever a saving. */
-static void disable(struct counted_context *context)
+/* The context is held, and no launch is under way. */
+static void switch_on(struct counted_context *context)
 {
-    uint64_t deadline = state_wait_deadline();
-
-    if (wait_for_launches(context, deadline) &&
-        (!context->has_counts || take_counts_when_idle(context, deadline)) && !has_graphs &&
-        !cupti_disable(context->handle, &(struct fault){0}))
-        context->enabled = false;
-    else
-        context->settled = true;
-}
-
-/* Undoes CUPTI's patches, however long that takes. The context is held, and no capture is open. */
-static void unpatch(struct counted_context *context)
-{
-    static atomic_bool warned;
     struct fault fault = {0};
-    int error;
+    int error = cupti_enable(context->handle, &fault);
 
-    wait_for_launches(context, UINT64_MAX);
-    if (context->has_counts && !take_counts_when_idle(context, state_wait_deadline())) {
-        if (!atomic_exchange(&warned, true))
-            log_warning("--sass holds a launch back until the running kernels end; if they wait "
-                        "for it, use --instrument");
-        take_counts(context);
-    }
-    error = cupti_disable(context->handle, &fault);
-    context->enabled = context->settled = error;
+    context->sharer = 0;
+    context->is_on = !error;
+    context->has_failed = error;
     report(error, &fault);
 }
 
-static bool must_switch(const struct counted_context *context, bool wanted)
+/* The context is held, and its counts have been taken. */
+static void switch_off(struct counted_context *context)
 {
-    return !context->settled && context->enabled != wanted;
+    struct fault fault = {0};
+    int error = cupti_disable(context->handle, &fault);
+
+    context->is_on = false;
+    context->has_failed = error;
+    report(error, &fault);
 }
 
-/* The context is held. */
-static void switch_counting(struct counted_context *context, bool wanted, struct hazard hazard)
+/* So that kernels which the filters leave out run at full speed. It is only ever a saving. */
+static void switch_off_if_idle(struct counted_context *context)
 {
-    bool conflicts =
-        hazard.is_refused || (hazard.sharer && context->sharer && hazard.sharer != context->sharer);
-    struct hook_frame frame;
-    bool entered = hook_enter(&frame);
-
-    if (context->enabled && (conflicts || reason_to_stop()) && !capture_is_open(NULL))
-        unpatch(context);
-    if (must_switch(context, wanted))
-        (wanted ? enable : disable)(context);
-    if (hazard.sharer)
-        context->sharer = hazard.sharer;
-    if (entered)
-        hook_leave(&frame);
+    if (take_counts_when_idle(context, state_wait_deadline()))
+        switch_off(context);
+    else
+        context->stays_on = true;
 }
 
-static void begin_launch(struct counted_context *context, const char *kernel)
+/* Undoes CUPTI's patches, however long that takes. */
+static void switch_off_when_idle(struct counted_context *context)
 {
-    struct hazard hazard = hazard_of(kernel);
-    bool wanted = has_graphs ||
-                  (!hazard.is_refused &&
-                   (context->settled || !kernel || choice_wants_kernel(span_of_string(kernel))));
+    static atomic_bool warned;
 
-    context->launching++;
-    if (context->held || must_switch(context, wanted) || hazards_exist() || reason_to_stop()) {
-        context->launching--;
-        hold(context);
-        switch_counting(context, wanted, hazard);
-        context->launching++;
-        context->held = false;
+    wait_for_launches(context, UINT64_MAX);
+    if (!take_counts_when_idle(context, state_wait_deadline())) {
+        if (!atomic_exchange(&warned, true))
+            log_warning("--sass holds a launch or a capture back until the running kernels end; if "
+                        "they wait for it, use --instrument");
+        take_counts(context);
     }
-    if (context->enabled)
-        context->has_counts = true;
+    switch_off(context);
 }
 
-/* A launch into a capture may never run. */
-static void end_launch(struct counted_context *context, const struct cupti_notice *notice)
+/* The record that captures are listed by, only to be compared. NULL if it is unknown. */
+static const struct context *owner_of(const struct counted_context *context)
 {
-    /* The launch may have been what loaded its cubin. */
-    atomic_compare_exchange_strong(&context->sharer, &(unsigned){0},
-                                   hazard_of(notice->kernel).sharer);
-    if (context->enabled && notice->kernel && !notice->failed && !capture_is_open(NULL) &&
-        choice_wants_kernel(span_of_string(notice->kernel))) {
-        process_lock(&guard, &contexts, sizeof(contexts));
-        set_add(&context->launched, span_of_string(notice->kernel));
-        process_unlock(&guard);
-    }
-    context->launching--;
+    struct context *owner = context_scope_pin_owner(context->handle);
+
+    if (owner)
+        pin_release(&owner->pins);
+    return owner;
 }
 
-static void on_launch(const struct cupti_notice *notice)
+static bool is_capturing(const struct counted_context *context)
 {
+    return capture_is_open(NULL) && capture_is_open(owner_of(context));
+}
+
+void contexts_pause(const struct context *owner)
+{
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
     struct counted_context *context;
 
-    if (notice->event == CUPTI_LAUNCH_ENDED) {
-        if ((context = *notice->note))
-            end_launch(context, notice);
-    } else if ((*notice->note = context = notice->context ? find_or_add(notice->context) : NULL)) {
-        begin_launch(context, notice->kernel);
-    }
-}
-
-static void enable_now(struct counted_context *context)
-{
-    hold(context);
-    switch_counting(context, true, (struct hazard){0});
-    context->held = false;
-}
-
-void contexts_review(bool expects_graph)
-{
-    struct counted_context *context;
-
-    if (expects_graph)
-        has_graphs = true;
-    for (size_t i = 0; has_graphs; i++) {
-        process_lock(&guard, &contexts, sizeof(contexts));
+    cuda.cuThreadExchangeStreamCaptureMode(&mode);
+    for (size_t i = 0;; i++) {
+        lock();
         context = i < contexts.count ? contexts.items[i] : NULL;
         process_unlock(&guard);
         if (!context)
-            return;
-        if (context->handle && (!context->settled || (context->enabled && reason_to_stop())))
-            enable_now(context);
+            break;
+        if (!context->handle || (owner && owner_of(context) != owner))
+            continue;
+        hold(context);
+        if (context->is_on)
+            switch_off_when_idle(context);
+        context->has_waited = false;
+        context->held = false;
     }
+    cuda.cuThreadExchangeStreamCaptureMode(&mode);
 }
 
-static void on_context_end(struct counted_context *context)
+/* Whether the launch would go wrong with the present patches. */
+static bool conflicts(const struct counted_context *context, struct launch_needs needs)
 {
-    if (context->has_counts)
-        status_skip(NAME, "its context ended while it could not be read");
-    process_lock(&guard, &contexts, sizeof(contexts));
-    context->handle = NULL;
-    set_free(&context->launched);
+    return context->is_on && (needs.is_refused ||
+                              (needs.sharer && context->sharer && needs.sharer != context->sharer));
+}
+
+static bool must_switch_on(const struct counted_context *context, struct launch_needs needs)
+{
+    return !context->is_on && !context->has_failed && needs.is_wanted && !needs.is_refused;
+}
+
+static bool may_save_time(const struct counted_context *context, struct launch_needs needs)
+{
+    return context->is_on && !needs.is_wanted && !context->stays_on;
+}
+
+static bool is_ready(const struct counted_context *context, struct launch_needs needs)
+{
+    return !must_switch_on(context, needs) && !may_save_time(context, needs) &&
+           !conflicts(context, needs) && (!needs.sharer || needs.sharer == context->sharer);
+}
+
+/* Holds the context. True if a capture is open in it all the same. */
+static bool hold_after_captures(struct counted_context *context, struct launch_needs needs)
+{
+    uint64_t start = clock_steady_ns();
+
+    for (hold(context); must_switch_on(context, needs) && is_capturing(context); hold(context)) {
+        if (context->has_waited || capture_is_of_this_thread())
+            return true;
+        context->has_waited = clock_steady_ns() - start > CAPTURE_WAIT_NS;
+        context->held = false;
+        clock_back_off(start);
+    }
+    return false;
+}
+
+/* The context is held, and no capture is open in it unless it is to stay off. */
+static void switch_for(struct counted_context *context, struct launch_needs needs)
+{
+    if (conflicts(context, needs))
+        switch_off_when_idle(context);
+    if (may_save_time(context, needs))
+        switch_off_if_idle(context);
+    if (must_switch_on(context, needs)) {
+        wait_for_launches(context, UINT64_MAX);
+        switch_on(context);
+    }
+    if (needs.sharer)
+        context->sharer = needs.sharer;
+}
+
+enum launch_outcome contexts_begin_launch(struct counted_context *context,
+                                          struct launch_needs needs)
+{
+    bool is_beside_capture = false;
+
+    context->launching++;
+    if (context->held || !is_ready(context, needs)) {
+        struct hook_frame frame;
+        bool entered = hook_enter(&frame);
+
+        context->launching--;
+        is_beside_capture = hold_after_captures(context, needs);
+        if (!is_beside_capture)
+            switch_for(context, needs);
+        context->launching++;
+        context->held = false;
+        if (entered)
+            hook_leave(&frame);
+    }
+    if (context->is_on) {
+        context->has_counts = true;
+        return LAUNCH_COUNTED;
+    }
+    return is_beside_capture ? LAUNCH_BESIDE_CAPTURE : LAUNCH_NOT_COUNTED;
+}
+
+void contexts_note_kernel(struct counted_context *context, const char *name, bool expects_counts)
+{
+    /* The launch may have been what loaded its cubin. */
+    atomic_compare_exchange_strong(&context->sharer, &(unsigned){0}, hazard_of(name).sharer);
+    if (!expects_counts)
+        return;
+    lock();
+    set_add(&context->launched, span_of_string(name));
     process_unlock(&guard);
 }
 
-static void on_graph(const struct cupti_notice *notice)
+void contexts_end_launch(struct counted_context *context)
 {
-    struct graph_traits traits =
-        notice->graph ? graph_traits_of(notice->graph) : (struct graph_traits){0};
-
-    if (traits.has_clusters) {
-        graph_has_clusters = true;
-        contexts_review(true);
-    }
-    if ((notice->uploads || traits.has_conditional) && !reason_to_stop())
-        status_skip("some kernels of graphs", UPLOADED_GRAPHS);
+    context->launching--;
 }
 
-static void on_resource(const struct cupti_notice *notice)
+/* Switching on at once reports a missing permission before the program does any work. */
+void contexts_note_created(CUcontext handle)
 {
-    struct counted_context *context = find(notice->context);
+    struct counted_context *context = contexts_find_or_add(handle);
 
-    if (notice->event == CUPTI_CONTEXT_CREATED && (context = find_or_add(notice->context))) {
-        enable_now(context);
-    } else if (notice->event == CUPTI_CONTEXT_ENDING && context) {
-        on_context_end(context);
-    } else if (notice->event == CUPTI_MODULE_LOADED) {
-        counts_add_cubin(notice->cubin);
-    } else if (notice->event == CUPTI_GRAPH_CREATED && !has_graphs) {
-        contexts_review(true);
-    } else if (notice->event == CUPTI_GRAPH_PREPARING) {
-        on_graph(notice);
-    }
+    if (!context)
+        return;
+    hold(context);
+    if (!context->is_on && !context->has_failed)
+        switch_on(context);
+    context->held = false;
 }
 
-void contexts_listen(const struct cupti_notice *notice)
+void contexts_note_ending(CUcontext handle)
 {
-    struct hook_frame frame;
-    int saved_errno = errno;
+    struct counted_context *context = contexts_find(handle);
 
-    if (notice->event == CUPTI_LAUNCH_BEGINS || notice->event == CUPTI_LAUNCH_ENDED) {
-        on_launch(notice);
-    } else if (hook_enter(&frame)) {
-        on_resource(notice);
-        hook_leave(&frame);
-    } else {
-        on_resource(notice);
-    }
-    errno = saved_errno;
+    if (!context)
+        return;
+    if (give_up_counts(context))
+        status_skip(NAME, "its context ended while it could not be read");
+    lock();
+    context->handle = NULL;
+    process_unlock(&guard);
 }

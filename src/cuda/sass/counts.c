@@ -33,6 +33,7 @@ struct cubin {
 static struct process_lock guard;
 static struct {
     struct set checksums, symbols;
+    struct set left_out;              /* The kernels of such cubins. */
     ARRAY(struct cubin) cubins;       /* For each checksum. */
     ARRAY(struct host_unit *) totals; /* For each symbol; NULL if it is not wanted. */
     ARRAY(struct host_unit *) changed;
@@ -94,8 +95,9 @@ static bool wants_kernel(struct span name, void *context)
 
 static int map_lines(struct span bytes, struct cubin *cubin, struct fault *fault)
 {
-    struct sass_request request = {{.count_warps = true, .claim_name = origins_claim_name},
-                                   wants_kernel};
+    struct sass_request request = {
+        {.count_warps = true, .marks_uncounted = true, .claim_name = origins_claim_name},
+        wants_kernel};
     struct sass_map map = {0};
     int error = sass_map_lines(&map, bytes, &request, fault);
 
@@ -119,10 +121,14 @@ static int examine(struct span bytes, struct cubin *cubin, struct fault *fault)
         error = hazards_add_cubin(&code, &cubin->is_left_out);
     cubin->is_left_out |= survey_has_counters(&survey);
     survey_free(&survey);
-    for (size_t i = 0; !error && i < code.functions.count; i++)
-        if (!code.functions.items[i].is_kernel &&
-            set_add(&cubin->functions, span_of_string(code.functions.items[i].symbol)) < 0)
+    for (size_t i = 0; !error && i < code.functions.count; i++) {
+        const struct sass_function *function = &code.functions.items[i];
+
+        if ((!function->is_kernel || cubin->is_left_out) &&
+            set_add(function->is_kernel ? &all.left_out : &cubin->functions,
+                    span_of_string(function->symbol)) < 0)
             error = -ENOMEM;
+    }
     sass_code_close(&code);
     return error || cubin->is_left_out ? error : map_lines(bytes, cubin, fault);
 }
@@ -135,6 +141,13 @@ static void update_totals(void)
         instance_read(unit->instance, &(struct device){find_words, copy_words, .context = unit});
         unit->changed = false;
     }
+}
+
+void counts_update_totals(void)
+{
+    process_lock(&guard, &all, sizeof(all));
+    update_totals();
+    process_unlock(&guard);
 }
 
 void counts_add_cubin(struct span bytes)
@@ -213,18 +226,46 @@ static void add_count(const struct cupti_count *count)
         add_to(totals, LOAD_TIME_THREADS, count->value);
 }
 
-static int name_uncounted(const struct set *launched, const struct cupti_counts *counts)
+static void mark_lines(struct host_unit *lines, const char *kernel)
+{
+    size_t word;
+
+    if (!sass_map_find_mark(&lines->map, kernel, &word))
+        return;
+    add_to(lines, word, 1);
+    add_to(lines, lines->map.shared_mark, 1);
+}
+
+void counts_note_uncounted(const char *kernel)
+{
+    struct host_unit *totals;
+
+    process_lock(&guard, &all, sizeof(all));
+    for (size_t i = 0; i < all.cubins.count; i++)
+        if (all.cubins.items[i].lines)
+            mark_lines(all.cubins.items[i].lines, kernel);
+    if (set_find(&all.left_out, span_of_string(kernel)) < 0 &&
+        (totals = find_totals(&(struct cubin){0}, kernel)))
+        add_to(totals, SASS_TOTALS_MARK, 1);
+    process_unlock(&guard);
+}
+
+/* After an `error`, which is reported instead, none of the kernels is known to be whole. */
+static int note_missing(const struct set *launched, const struct cupti_counts *counts, int error)
 {
     struct set counted = {0};
-    int error = 0;
 
     for (size_t i = 0; !error && i < counts->count; i++)
         if ((!i || counts->items[i].symbol != counts->items[i - 1].symbol) &&
             set_add(&counted, span_of_string(counts->items[i].symbol)) < 0)
             error = -ENOMEM;
-    for (size_t i = 0; !error && i < launched->members.count; i++)
-        if (set_find(&counted, launched->members.items[i]) < 0)
+    for (size_t i = 0; i < launched->members.count; i++) {
+        if (!error && set_find(&counted, launched->members.items[i]) >= 0)
+            continue;
+        counts_note_uncounted(set_string(launched, i));
+        if (!error)
             status_skip(set_string(launched, i), "CUPTI gave no counts for this kernel");
+    }
     set_free(&counted);
     return error;
 }
@@ -235,6 +276,7 @@ int counts_take(CUcontext context, const struct set *launched, struct fault *fau
     struct cupti_counts counts = {0};
     int error = cupti_take_counts(context, &counts, fault);
 
+    error = note_missing(launched, &counts, error);
     process_lock(&guard, &all, sizeof(all));
     for (size_t i = 0; i < counts.count; i++)
         add_count(&counts.items[i]);
@@ -242,8 +284,6 @@ int counts_take(CUcontext context, const struct set *launched, struct fault *fau
     if (!error && all.lost)
         error = -ENOMEM;
     process_unlock(&guard);
-    if (!error)
-        error = name_uncounted(launched, &counts);
     free(counts.items);
     return error;
 }

@@ -10,7 +10,14 @@
 void counts_add_cubin(struct span cubin);
 
 /*
+ * Marks a kernel's counts as too low, and those of all the code that it may run. The totals have
+ * the marks after the next counts_update_totals() or counts_take().
+ */
+void counts_note_uncounted(const char *kernel);
+void counts_update_totals(void);
+
+/*
  * Takes the context's counts from CUPTI, and adds them to the totals. The context is idle. Any of
- * the `launched` kernels that has never had a count is reported.
+ * the `launched` kernels that gets none is reported, and marked.
  */
 int counts_take(CUcontext context, const struct set *launched, struct fault *fault);

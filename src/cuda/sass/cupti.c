@@ -7,50 +7,12 @@
 #include "cuda/sass/find_cupti.h"
 
 enum {
+    ERROR_INVALID_PARAMETER = 1,
     ERROR_HARDWARE_BUSY = 26,
     ERROR_PRIVILEGES = 35,
     ERROR_OTHER_SUBSCRIBER = 39,
     ERROR_VIRTUAL_PRIVILEGES = 40,
 };
-
-enum {
-    DOMAIN_DRIVER = 1,
-    DOMAIN_RESOURCE = 3,
-};
-
-static const struct {
-    uint32_t id;
-    enum cupti_event event;
-} resource_events[] = {
-    {1, CUPTI_CONTEXT_CREATED},
-    {2, CUPTI_CONTEXT_ENDING},
-    {6, CUPTI_MODULE_LOADED},
-    {9, CUPTI_GRAPH_CREATED},
-};
-
-/* cuLaunch, -Grid, -GridAsync, -Kernel, -CooperativeKernel and -KernelEx, in all their forms. */
-static const uint32_t kernel_launches[] = {115, 116, 117, 307, 442, 477, 478, 480, 652, 653};
-static const uint32_t graph_launches[] = {514, 515};
-
-enum preparation {
-    UPLOAD,
-    WITHOUT_FLAGS,
-    WITH_FLAGS,
-    WITH_PARAMETERS,
-};
-
-/* cuGraphUpload, -Instantiate and -ExecUpdate, in all their forms. */
-static const struct {
-    uint32_t id;
-    enum preparation kind;
-} graph_preparations[] = {
-    {580, UPLOAD},          {581, UPLOAD},        {513, WITHOUT_FLAGS},
-    {578, WITHOUT_FLAGS},   {643, WITH_FLAGS},    {656, WITH_PARAMETERS},
-    {657, WITH_PARAMETERS}, {561, WITHOUT_FLAGS}, {696, WITHOUT_FLAGS},
-};
-
-#define UPLOAD_FLAGS                                                                               \
-    (CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD | CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH)
 
 static const char *const metric_names[SASS_METRIC_COUNT] = {
     [SASS_THREADS] = "smsp__sass_thread_inst_executed",
@@ -68,36 +30,6 @@ struct request_head {
     ((request).head.size =                                                                         \
          offsetof(__typeof__(request), last) + sizeof(__typeof__((request).last)),                 \
      &(request))
-
-struct resource_data {
-    CUcontext context;
-    CUstream stream;
-    const struct module_data {
-        uint32_t id;
-        size_t size;
-        const void *cubin;
-    } *module;
-};
-
-struct call_data {
-    uint32_t has_returned;
-    const char *function;
-    const void *arguments;
-    const CUresult *result;
-    const char *symbol;
-    CUcontext context;
-    uint32_t context_number;
-    void **note;
-};
-
-struct preparation_arguments {
-    const void *executable;
-    CUgraph graph;
-    union {
-        uint64_t flags;
-        const CUDA_GRAPH_INSTANTIATE_PARAMS *parameters;
-    };
-};
 
 struct metric_value {
     uint64_t id, value;
@@ -134,7 +66,7 @@ extern int cuptiProfilerInitialize(void *request), cuptiDeviceGetChipName(void *
 /* clang-format on */
 LAZY_LIBRARY(cupti, NULL, CUPTI_FUNCTIONS);
 
-static void (*listener)(const struct cupti_notice *notice);
+static void (*listener)(const struct notice *notice);
 
 /* CUPTI's own use of the driver is none of the program's. */
 static _Thread_local unsigned depth __attribute__((tls_model("initial-exec")));
@@ -179,62 +111,13 @@ static int ask(int (*function)(void *), void *request, const char *doing, struct
     return check(result, doing, fault);
 }
 
-static void on_resource(uint32_t id, const struct resource_data *data)
-{
-    for (size_t i = 0; i < COUNT_OF(resource_events); i++) {
-        struct cupti_notice notice = {resource_events[i].event, .context = data->context};
-
-        if (resource_events[i].id != id)
-            continue;
-        if (notice.event == CUPTI_MODULE_LOADED)
-            notice.cubin = span_of(data->module->cubin, data->module->size);
-        listener(&notice);
-    }
-}
-
-static void on_launch(uint32_t id, const struct call_data *data)
-{
-    bool is_graph = id == graph_launches[0] || id == graph_launches[1];
-
-    listener(&(struct cupti_notice){data->has_returned ? CUPTI_LAUNCH_ENDED : CUPTI_LAUNCH_BEGINS,
-                                    data->context, .kernel = is_graph ? NULL : data->symbol,
-                                    .failed = data->has_returned && *data->result,
-                                    .note = data->note});
-}
-
-static void on_preparation(enum preparation kind, const struct call_data *data)
-{
-    const struct preparation_arguments *given = data->arguments;
-    struct cupti_notice notice = {CUPTI_GRAPH_PREPARING, data->context, .uploads = kind == UPLOAD};
-
-    if (kind != UPLOAD)
-        notice.graph = given->graph;
-    if (kind == WITH_FLAGS)
-        notice.uploads = given->flags & UPLOAD_FLAGS;
-    else if (kind == WITH_PARAMETERS && given->parameters)
-        notice.uploads = given->parameters->flags & UPLOAD_FLAGS;
-    listener(&notice);
-}
-
-static void on_call(uint32_t id, const struct call_data *data)
-{
-    size_t at = 0;
-
-    while (at < COUNT_OF(graph_preparations) && graph_preparations[at].id != id)
-        at++;
-    if (at == COUNT_OF(graph_preparations))
-        on_launch(id, data);
-    else if (!data->has_returned)
-        on_preparation(graph_preparations[at].kind, data);
-}
-
 static void on_callback(void *user, uint32_t domain, uint32_t id, const void *data)
 {
+    struct notice notice;
+
     (void)user;
-    if (!depth && domain == DOMAIN_RESOURCE)
-        on_resource(id, data);
-    else if (!depth && domain == DOMAIN_DRIVER)
-        on_call(id, data);
+    if (!depth && notice_decode(domain, id, data, &notice))
+        listener(&notice);
 }
 
 static int subscribe(struct fault *fault)
@@ -242,19 +125,18 @@ static int subscribe(struct fault *fault)
     void *subscriber;
     int result = cupti.cuptiSubscribe(&subscriber, on_callback, NULL);
 
-    for (size_t i = 0; !result && i < COUNT_OF(kernel_launches); i++)
-        result = cupti.cuptiEnableCallback(1, subscriber, DOMAIN_DRIVER, kernel_launches[i]);
-    for (size_t i = 0; !result && i < COUNT_OF(graph_launches); i++)
-        result = cupti.cuptiEnableCallback(1, subscriber, DOMAIN_DRIVER, graph_launches[i]);
-    for (size_t i = 0; !result && i < COUNT_OF(graph_preparations); i++)
-        result = cupti.cuptiEnableCallback(1, subscriber, DOMAIN_DRIVER, graph_preparations[i].id);
+    for (size_t i = 0; !result && notice_call_at(i); i++) {
+        result = cupti.cuptiEnableCallback(1, subscriber, NOTICE_DOMAIN_DRIVER, notice_call_at(i));
+        if (result == ERROR_INVALID_PARAMETER) /* The call is newer than this CUPTI. */
+            result = 0;
+    }
     /* With less than the whole domain, CUPTI counts only the first kernel of each module. */
     if (!result)
-        result = cupti.cuptiEnableDomain(1, subscriber, DOMAIN_RESOURCE);
+        result = cupti.cuptiEnableDomain(1, subscriber, NOTICE_DOMAIN_RESOURCE);
     return check(result, "watch the program", fault);
 }
 
-int cupti_start(const void *caller, void (*listen)(const struct cupti_notice *notice),
+int cupti_start(const void *caller, void (*listen)(const struct notice *notice),
                 struct fault *fault)
 {
     struct buffer path = {0};

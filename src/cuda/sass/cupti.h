@@ -7,29 +7,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "cuda/driver.h"
+#include "cuda/sass/notices.h"
 #include "sass/map.h"
-
-enum cupti_event {
-    CUPTI_CONTEXT_CREATED,
-    CUPTI_CONTEXT_ENDING,
-    CUPTI_MODULE_LOADED,
-    CUPTI_GRAPH_CREATED,
-    CUPTI_GRAPH_PREPARING, /* It is about to be instantiated or uploaded, or to update another. */
-    CUPTI_LAUNCH_BEGINS,
-    CUPTI_LAUNCH_ENDED,
-};
-
-struct cupti_notice {
-    enum cupti_event event;
-    CUcontext context;
-    struct span cubin;  /* Of a module. */
-    const char *kernel; /* Of a launch; NULL for a graph. */
-    bool failed;        /* Of a launch that has ended. */
-    void **note;        /* Of a launch: kept from its beginning to its end. */
-    CUgraph graph;      /* That is being prepared; NULL for an upload. */
-    bool uploads;       /* It goes to the device before its launch. */
-};
 
 /* The count of one metric for one instruction. */
 struct cupti_count {
@@ -50,7 +29,7 @@ struct cupti_counts {
  * address in the program's CUDA runtime, beside which it may have a CUPTI of its own. The faults of
  * all these say what the user can do.
  */
-int cupti_start(const void *caller, void (*listen)(const struct cupti_notice *notice),
+int cupti_start(const void *caller, void (*listen)(const struct notice *notice),
                 struct fault *fault);
 
 /* Kernels that are launched from now on are counted. */

@@ -53,9 +53,16 @@ int hazards_add_cubin(const struct sass_code *code, bool *is_refused)
     return error;
 }
 
-bool hazards_exist(void)
+bool hazards_refuse_any(const struct set *names, bool and_unknown)
 {
-    return exist;
+    bool found;
+
+    process_lock(&guard, &kernels, sizeof(kernels));
+    found = and_unknown && kernels.refused.members.count;
+    for (size_t i = 0; !found && i < names->members.count; i++)
+        found = set_find(&kernels.refused, names->members.items[i]) >= 0;
+    process_unlock(&guard);
+    return found;
 }
 
 struct hazard hazard_of(const char *kernel)

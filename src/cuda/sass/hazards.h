@@ -18,7 +18,8 @@ struct hazard {
 /* Sets `is_refused` for the whole cubin, which it then reports. */
 int hazards_add_cubin(const struct sass_code *code, bool *is_refused);
 
-bool hazards_exist(void);
+/* Whether one of these kernels is refused; with `and_unknown`, whether any at all is. */
+bool hazards_refuse_any(const struct set *names, bool and_unknown);
 
 /* `kernel` may be NULL. */
 struct hazard hazard_of(const char *kernel);

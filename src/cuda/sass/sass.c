@@ -4,16 +4,54 @@
 
 #include "base/once.h"
 #include "core/config.h"
+#include "core/hook.h"
 #include "core/inventory.h"
 #include "core/status.h"
 #include "cuda/capture.h"
 #include "cuda/sass/choice.h"
 #include "cuda/sass/contexts.h"
 #include "cuda/sass/counts.h"
+#include "cuda/sass/executables.h"
+#include "cuda/sass/launches.h"
 #include "image/elf.h"
 #include "profile/inventory.h"
 
 static atomic_bool started;
+
+static void take_notice(const struct notice *notice)
+{
+    if (notice->event == NOTICE_CONTEXT_CREATED) {
+        contexts_note_created(notice->context);
+    } else if (notice->event == NOTICE_CONTEXT_ENDING) {
+        contexts_note_ending(notice->context);
+        executables_forget(notice->context);
+    } else if (notice->event == NOTICE_MODULE_LOADED) {
+        counts_add_cubin(notice->cubin);
+    } else if (notice->event == NOTICE_CONDITIONAL_ADDED || notice->event == NOTICE_NODE_ENDING) {
+        graph_kernels_note_bodies(notice->node, notice->bodies, notice->body_count);
+    } else {
+        executables_follow(notice);
+    }
+}
+
+static void on_notice(const struct notice *notice)
+{
+    struct hook_frame frame;
+    int saved_errno = errno;
+
+    if (notice->event == NOTICE_LAUNCH_BEGINS || notice->event == NOTICE_INSTANTIATION_BEGINS) {
+        launches_begin(notice);
+    } else if (notice->event == NOTICE_LAUNCH_ENDED ||
+               notice->event == NOTICE_INSTANTIATION_ENDED) {
+        launches_end(notice);
+    } else if (hook_enter(&frame)) {
+        take_notice(notice);
+        hook_leave(&frame);
+    } else {
+        take_notice(notice);
+    }
+    errno = saved_errno;
+}
 
 bool sass_start(const void *caller)
 {
@@ -24,9 +62,9 @@ bool sass_start(const void *caller)
     if (!config_get()->sass || !process_once_begin(&tried))
         return started;
     elf_prepare();
-    error = cupti_start(caller, contexts_listen, &fault);
+    error = cupti_start(caller, on_notice, &fault);
     if (!error)
-        capture_watch(contexts_review);
+        capture_watch(contexts_pause);
     started = !error;
     process_once_end(&tried);
     if (error)
@@ -44,10 +82,8 @@ static int add_image(const struct image *image, struct fault *fault)
 {
     int error = choice_add_kernels(image, fault);
 
-    if (!error && image->format == IMAGE_ELF) {
+    if (!error && image->format == IMAGE_ELF)
         counts_add_cubin(image->bytes);
-        contexts_review(false);
-    }
     return error;
 }
 

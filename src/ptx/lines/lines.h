@@ -15,6 +15,7 @@ struct source_function {
     struct span name;
     uint32_t file;
     uint32_t threads, warps; /* Values of the plan: how often it was entered. */
+    struct term uncounted;   /* Not 0 if it may also have run uncounted. */
     uint32_t rank;           /* Tells apart functions that a macro put on the same lines. */
     bool is_inlined;         /* Somewhere in the module. */
     bool is_approximate;     /* Even if the module is not optimised. */

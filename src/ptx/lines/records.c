@@ -128,13 +128,19 @@ static int add_totals(struct recorder *recorder, const struct function_totals *t
 {
     struct profile_record record = {.hash = LOAD_TIME_HASH_MARK,
                                     .counter_count = LOAD_TIME_TOTAL_COUNT};
+    bool is_kernel = totals->function->is_kernel;
+    int error;
 
     for (uint32_t i = 0; i < LOAD_TIME_TOTAL_COUNT; i++)
         plan_add(recorder->lines->plan, plan_counter(recorder->profile->counters.count + i),
                  totals->terms[i]);
-    return append_record(
-        recorder, totals->function->is_kernel ? LOAD_TIME_KERNEL_PREFIX : LOAD_TIME_FUNCTION_PREFIX,
-        totals->function->name, &record);
+    error = append_record(recorder, is_kernel ? LOAD_TIME_KERNEL_PREFIX : LOAD_TIME_FUNCTION_PREFIX,
+                          totals->function->name, &record);
+    record.counter_count = 1;
+    if (!error && is_kernel && recorder->options->marks_uncounted)
+        error = append_record(recorder, LOAD_TIME_UNCOUNTED_PREFIX LOAD_TIME_KERNEL_PREFIX,
+                              totals->function->name, &record);
+    return error;
 }
 
 /* Whole lines have one counter. A branch has two: if it is taken, and if it is not. */
@@ -208,6 +214,12 @@ static int add_function(struct recorder *recorder, const struct line *lines, siz
     if (!error && (recorder->lines->optimised || function->is_approximate))
         error = append_record(recorder, LOAD_TIME_OPTIMISED_PREFIX, buffer_span(&recorder->name),
                               &record);
+    if (!error && recorder->options->marks_uncounted) {
+        plan_add(recorder->lines->plan, plan_counter(recorder->profile->counters.count),
+                 function->uncounted);
+        error = append_record(recorder, LOAD_TIME_UNCOUNTED_PREFIX, buffer_span(&recorder->name),
+                              &record);
+    }
     return error;
 }
 

@@ -17,6 +17,8 @@ struct record_options {
      */
     bool (*claim_name)(struct span name, uint64_t hash, void *context);
     void *context;
+
+    bool marks_uncounted; /* Adds the records of LOAD_TIME_UNCOUNTED_PREFIX. */
 };
 
 /* Fills the empty `profile`, and ends the plan with the steps that set its counters. Reorders

@@ -7,9 +7,10 @@
 #include "report/function_name.h"
 #include "report/model/hot_spots.h"
 
-static void add_if_known(struct grid *grid, bool known, uint64_t count)
+static void add_if_known(struct grid *grid, bool known, uint64_t count, bool is_least)
 {
-    grid_add(grid, COLOUR_NONE, "%s", known ? count_text(count).text : "-");
+    grid_add(grid, COLOUR_NONE, "%s%s", known ? count_text(count).text : "-",
+             known && is_least ? "+" : "");
 }
 
 /* The mean number of active lanes in a warp. */
@@ -29,10 +30,11 @@ static void fill_kernels(struct grid *grid, const struct hot_spots *hot)
         grid_start(grid, "rrrl", "Instructions", "Launches", "Threads", "Kernel");
     for (size_t i = 0; i < hot->kernels.count; i++) {
         const struct model_kernel *kernel = hot->kernels.items[i].kernel;
+        bool is_least = kernel->symbol ? kernel->ran_uncounted : hot->has_uncounted;
 
-        grid_add_count(grid, kernel->instructions);
-        add_if_known(grid, kernel->symbol && kernel->launches, kernel->launches);
-        add_if_known(grid, kernel->symbol, kernel->threads);
+        add_if_known(grid, true, kernel->instructions, is_least);
+        add_if_known(grid, kernel->symbol && kernel->launches, kernel->launches, is_least);
+        add_if_known(grid, kernel->symbol, kernel->threads, is_least);
         if (hot->has_warps)
             add_lanes(grid, kernel->instructions_in_warps, kernel->warp_instructions);
         grid_add(grid, COLOUR_NONE, "%s", hot->kernels.items[i].name);
@@ -47,11 +49,12 @@ static void fill_functions(struct grid *grid, const struct hot_spots *hot)
         grid_start(grid, "rrll", "Top count", "Calls", "Side", "Function");
     for (size_t i = 0; i < hot->functions.count; i++) {
         const struct hot_function *row = &hot->functions.items[i];
+        bool is_least = row->function.ran_uncounted;
 
         if (hot->has_instructions)
-            add_if_known(grid, row->function.instructions, row->function.instructions);
-        grid_add_count(grid, row->function.top_count);
-        add_if_known(grid, row->function.has_calls, row->function.calls);
+            add_if_known(grid, row->function.instructions, row->function.instructions, is_least);
+        add_if_known(grid, true, row->function.top_count, is_least);
+        add_if_known(grid, row->function.has_calls, row->function.calls, is_least);
         grid_add(grid, COLOUR_NONE, "%s", sides_name(row->function.sides));
         grid_add(grid, COLOUR_NONE, "%s", row->name);
         if (row->file)
@@ -74,7 +77,7 @@ static void fill_lines(struct grid *grid, const struct hot_spots *hot)
         const struct model_line *line = row->line;
 
         if (hot->has_instructions)
-            add_if_known(grid, line->instructions, line->instructions);
+            add_if_known(grid, line->instructions, line->instructions, false);
         grid_add(grid, COLOUR_NONE, "%s%s", line->uncertain ? "~" : "",
                  count_text(line->count.all).text);
         if (has_lanes)

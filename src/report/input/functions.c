@@ -147,7 +147,10 @@ static void add_counts(struct function *function, enum side side, const struct p
                                       record->hash, record->counter_count);
     const uint64_t *instructions = find_twin(counts, index, LOAD_TIME_INSTRUCTIONS_PREFIX,
                                              full_name, record->hash, record->counter_count);
+    const uint64_t *uncounted =
+        find_twin(counts, index, LOAD_TIME_UNCOUNTED_PREFIX, full_name, record->hash, 1);
 
+    function->ran_uncounted |= uncounted && *uncounted;
     /* A profile without instructions does not tell either whether its code was optimised. */
     if (load_time_is_hash(record->hash))
         function->optimised |= !instructions || find_twin(counts, index, LOAD_TIME_OPTIMISED_PREFIX,

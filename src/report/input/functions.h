@@ -31,6 +31,7 @@ struct function {
     bool merged;               /* It is the result of merge_regions(). */
     const void *first_group;   /* The profiles in which it was first seen. */
     bool optimised;            /* Counted after an optimiser may have changed the code. */
+    bool ran_uncounted;        /* Perhaps, so that its counts are only the least it can have run. */
     unsigned profiled, built;  /* The sides on which it was seen in a profile, and in a binary. */
     unsigned refused;          /* Those on which it has counts that could not be trusted. */
     unsigned variant; /* After variants_resolve(): tells apart those of one name and file. */

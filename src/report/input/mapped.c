@@ -135,7 +135,8 @@ static struct span symbol_of(const struct function *function)
 static struct model_function describe(struct model *model, const struct function *function)
 {
     struct model_function result = {.symbol = model_symbol(model, symbol_of(function)),
-                                    .sides = function_sides(function)};
+                                    .sides = function_sides(function),
+                                    .ran_uncounted = function->ran_uncounted};
 
     result.has_no_types = load_time_is_hash(function->hash) && !function->optimised &&
                           name_has_no_types(result.symbol);
@@ -164,7 +165,8 @@ static void add_unmapped(struct model *model, const struct function *function)
             lanes_lost(lanes) > lanes_lost(result.lanes))
             result.lanes = lanes;
     }
-    oom_unless(array_push(&model->unmapped, result));
+    if (result.top_count || !result.ran_uncounted)
+        oom_unless(array_push(&model->unmapped, result));
 }
 
 static void add_function(struct adder *adder, const struct function *function)
@@ -179,7 +181,9 @@ static void add_function(struct adder *adder, const struct function *function)
     for (size_t i = 0; i < map->regions.count && !map->regions.items[i].file; i++)
         if (POSITION_LINE(map->regions.items[i].end) > result.last_line)
             result.last_line = POSITION_LINE(map->regions.items[i].end);
-    oom_unless(array_push(&model_file_at(adder->model, map->files.items[0])->functions, result));
+    if (result.calls || !result.ran_uncounted) /* Else nobody knows whether it ran. */
+        oom_unless(
+            array_push(&model_file_at(adder->model, map->files.items[0])->functions, result));
     add_branches(adder, function);
     add_work(adder, function);
 }
@@ -202,11 +206,9 @@ void mapped_add_functions(struct model *model, const struct functions *functions
     free(adder.sites.items);
 }
 
-static void add_kernel(struct model *model, struct set *known, const char *symbol,
-                       const uint64_t *totals)
+static struct model_kernel *find_kernel(struct model *model, struct set *known, const char *symbol)
 {
     long position = set_add(known, span_of_string(symbol));
-    struct model_kernel *kernel;
 
     oom_unless(position >= 0);
     if ((size_t)position == model->kernels.count)
@@ -214,13 +216,36 @@ static void add_kernel(struct model *model, struct set *known, const char *symbo
             &model->kernels,
             (struct model_kernel){.symbol = *symbol ? model_symbol(model, span_of_string(symbol))
                                                     : NULL}));
-    kernel = &model->kernels.items[position];
+    return &model->kernels.items[position];
+}
+
+static void add_totals(struct model_kernel *kernel, const uint64_t *totals)
+{
     kernel->launches += totals[LOAD_TIME_LAUNCHES];
     kernel->threads += totals[LOAD_TIME_THREADS];
     kernel->instructions += totals[LOAD_TIME_THREAD_INSTRUCTIONS];
     kernel->warp_instructions += totals[LOAD_TIME_WARP_INSTRUCTIONS];
     if (totals[LOAD_TIME_WARP_INSTRUCTIONS])
         kernel->instructions_in_warps += totals[LOAD_TIME_THREAD_INSTRUCTIONS];
+}
+
+/* What follows `prefix` in the name, or NULL. */
+static const char *after(const char *name, const char *prefix)
+{
+    return span_starts_with(span_of_string(name), prefix) ? name + strlen(prefix) : NULL;
+}
+
+static void add_kernel_record(struct model *model, struct set *known, const char *name,
+                              const uint64_t *counters, size_t count)
+{
+    const char *kernel = after(name, LOAD_TIME_KERNEL_PREFIX);
+    const char *uncounted = after(name, LOAD_TIME_UNCOUNTED_PREFIX LOAD_TIME_KERNEL_PREFIX);
+
+    if (uncounted && count && counters[0])
+        find_kernel(model, known, uncounted)->ran_uncounted = true;
+    else if ((kernel || after(name, LOAD_TIME_FUNCTION_PREFIX)) && count >= LOAD_TIME_TOTAL_COUNT &&
+             counters[LOAD_TIME_THREADS])
+        add_totals(find_kernel(model, known, kernel ? kernel : ""), counters);
 }
 
 void mapped_add_kernels(struct model *model, const struct profiles *profiles)
@@ -232,17 +257,11 @@ void mapped_add_kernels(struct model *model, const struct profiles *profiles)
 
         for (size_t j = 0; j < counts->records.count; j++) {
             const struct profile_record *record = &counts->records.items[j];
-            const uint64_t *totals = counts->counters.items + record->first_counter;
-            const char *name;
 
-            if (record->hash != LOAD_TIME_HASH_MARK ||
-                record->counter_count < LOAD_TIME_TOTAL_COUNT || !totals[LOAD_TIME_THREADS])
-                continue;
-            name = name_index_find(&profiles->names, record->name_ref);
-            if (span_starts_with(span_of_string(name), LOAD_TIME_KERNEL_PREFIX))
-                add_kernel(model, &known, name + strlen(LOAD_TIME_KERNEL_PREFIX), totals);
-            else if (span_starts_with(span_of_string(name), LOAD_TIME_FUNCTION_PREFIX))
-                add_kernel(model, &known, "", totals);
+            if (record->hash == LOAD_TIME_HASH_MARK)
+                add_kernel_record(
+                    model, &known, name_index_find(&profiles->names, record->name_ref),
+                    counts->counters.items + record->first_counter, record->counter_count);
         }
     }
     set_free(&known);

@@ -72,6 +72,7 @@ struct counter terms_count(struct terms *terms, const struct region *region, int
         counter.unmeasured |= function->unmeasured.items[region - function->map.regions.items];
     counter.unmeasured |= (counter.host >> 63 ? SIDE_HOST : 0);
     counter.unmeasured |= (counter.device >> 63 ? SIDE_DEVICE : 0);
+    counter.unmeasured |= (function->ran_uncounted && !counter.device ? SIDE_DEVICE : 0);
     counter.sides &= ~counter.unmeasured;
     counter.host = counter.unmeasured & SIDE_HOST ? 0 : counter.host;
     counter.device = counter.unmeasured & SIDE_DEVICE ? 0 : counter.device;

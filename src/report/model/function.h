@@ -16,6 +16,7 @@ struct model_function {
     unsigned sides;
     bool has_calls;
     bool has_no_types;   /* Its symbol is also that of its overloads, and of all instantiations. */
+    bool ran_uncounted;  /* So its counts may be too low. */
     bool top_is_unknown; /* The busiest of its lines stands in for its highest counter. */
     uint64_t calls, top_count, instructions;
     struct lanes lanes; /* Only for a function that has no file. */

@@ -50,6 +50,7 @@ static void find_kernels(struct hot_spots *hot, const struct model *model, size_
 
         rank(&ranking, kernel->instructions, kernel->threads, NULL, kernel);
         hot->has_warps |= kernel->warp_instructions > 0;
+        hot->has_uncounted |= kernel->ran_uncounted;
     }
     array_sort(&ranking.list, busiest_first);
     for (size_t i = 0; i < ranking.list.count && i < top; i++) {

@@ -27,6 +27,7 @@ struct hot_spots {
     lines;
     size_t function_count, functions_run;
     bool has_instructions, has_warps;
+    bool has_uncounted; /* Some kernel ran uncounted. */
 };
 
 /* Each list gets at most `top` rows with instructions, and then at most `top` without. */

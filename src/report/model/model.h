@@ -58,6 +58,7 @@ struct model_kernel {
     const char *symbol; /* NULL stands for all functions that kernels call. */
     uint64_t launches, threads, instructions;
     uint64_t warp_instructions, instructions_in_warps; /* From the profiles that count warps. */
+    bool ran_uncounted;                                /* So its counts are too low. */
 };
 
 struct tally {

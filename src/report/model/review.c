@@ -1,13 +1,16 @@
 #include "report/model/review.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/log.h"
+#include "report/function_name.h"
 #include "report/walk.h"
 
 #define MOST_NAMED 5
+#define LONGEST_NAME 80
 
 /* Some lines, and the files that they are in. */
 struct finding {
@@ -122,6 +125,31 @@ static void review_python(const struct model *model, struct caveats *caveats)
     buffer_free(&compiled_only.names);
 }
 
+static void review_kernels(const struct model *model, struct caveats *caveats)
+{
+    struct buffer names = {0};
+    size_t count = 0;
+
+    for (size_t i = 0; i < model->kernels.count; i++) {
+        const struct model_kernel *kernel = &model->kernels.items[i];
+        char *name;
+
+        if (!kernel->symbol || !kernel->ran_uncounted || count++ >= MOST_NAMED)
+            continue;
+        name = readable_name(kernel->symbol, 0);
+        buffer_printf(&names, "%s%.*s", names.size ? ", " : "", LONGEST_NAME, name);
+        free(name);
+    }
+    if (count > MOST_NAMED)
+        buffer_printf(&names, " and %zu more", count - MOST_NAMED);
+    if (count)
+        caveats_add(caveats, CAVEAT_APPROXIMATE,
+                    "%zu kernel%s may have run while not counted, so a count marked + is only a "
+                    "lower bound: %s",
+                    count, plural(count), buffer_string(&names));
+    buffer_free(&names);
+}
+
 void review_lines(const struct model *model, struct caveats *caveats)
 {
     struct finding uncertain = {0}, unmeasured = {0}, no_data = {0};
@@ -150,7 +178,7 @@ void review_lines(const struct model *model, struct caveats *caveats)
                     uncertain.lines, plural(uncertain.lines), names_of(&uncertain));
     if (unmeasured.lines)
         caveats_add(caveats, CAVEAT_APPROXIMATE,
-                    "no total includes %zu unmeasured line%s of %s: the compiler's counters cannot "
+                    "no total includes %zu unmeasured line%s of %s: the counters cannot "
                     "tell how often %s ran",
                     unmeasured.lines, plural(unmeasured.lines), names_of(&unmeasured),
                     unmeasured.lines == 1 ? "it" : "they");
@@ -159,6 +187,7 @@ void review_lines(const struct model *model, struct caveats *caveats)
                     "there is no data for %s: the lines of function bodies in C, C++, CUDA and HIP "
                     "are estimated from the text, and count as never run",
                     names_of(&no_data));
+    review_kernels(model, caveats);
     review_python(model, caveats);
     buffer_free(&uncertain.names);
     buffer_free(&unmeasured.names);

@@ -27,6 +27,8 @@ tests_drivers_cuda_lib_libcuda_so_1_SOURCES = \
 	tests/drivers/cuda/driver.c \
 	tests/drivers/cuda/driver.h \
 	tests/drivers/cuda/entry.c \
+	tests/drivers/cuda/graph.c \
+	tests/drivers/cuda/graph.h \
 	tests/drivers/cuda/handle.c \
 	tests/drivers/cuda/image.c \
 	tests/drivers/cuda/linker.c \

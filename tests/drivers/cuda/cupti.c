@@ -1,8 +1,9 @@
 /*
  * A stand-in for CUPTI's SASS metrics, built against the real header. It takes every kernel to run
  * straight from its first instruction to its EXIT. Like the real one, it forgets the counts of a
- * module that is unloaded, and giving counts waits for the context and invalidates its captures. It
- * aborts where the real one would make a kernel fault.
+ * module that is unloaded; patching, giving counts and switching off wait for the context and
+ * invalidate its captures. It aborts where the real one would make a kernel fault, and if it counts
+ * while a graph is instantiated or runs whole.
  */
 #include <pthread.h>
 #include <stdlib.h>
@@ -46,6 +47,7 @@ static ARRAY(struct run {
 }) runs;
 static ARRAY(struct counting {
     bool is_on;
+    struct set patched;
     const char *debug_kernel;
 }) countings; /* For each context in `enabled`. */
 
@@ -89,27 +91,47 @@ static uint32_t count_instructions(struct span cubin, const char *kernel)
     return count;
 }
 
-static void note_run(struct tool_event event)
+static void add_run(struct run run)
+{
+    for (size_t i = 0; i < runs.count; i++) {
+        struct run *known = &runs.items[i];
+
+        if (known->context == run.context && known->module == run.module &&
+            known->kernel == run.kernel) {
+            known->warps += run.warps;
+            known->threads += run.threads;
+            return;
+        }
+    }
+    sim_must(array_push(&runs, run));
+}
+
+/* True if the kernel is patched for this run. */
+static bool note_run(struct tool_event event)
 {
     const struct sim_launch *shape = event.shape;
     uint64_t blocks = (uint64_t)shape->grid[0] * shape->grid[1] * shape->grid[2];
     uint64_t threads = (uint64_t)shape->block[0] * shape->block[1] * shape->block[2];
-    long name = set_add(&names, span_of_string(event.kernel));
+    long position = set_add(&names, span_of_string(event.kernel));
+    const char *name = set_string(&names, position);
     struct counting *counting = counting_in(event.context);
-    size_t at = modules.count - 1;
+    size_t at = modules.count - 1, patched = counting->patched.members.count;
 
+    if (!counting->is_on)
+        return false;
+    sim_must(!event.in_graph);
     while (modules.items[at].module != event.module)
         at--;
-    if (counting->is_on && span_contains(modules.items[at].cubin, ".debug_info")) {
-        sim_must(!counting->debug_kernel || counting->debug_kernel == set_string(&names, name));
-        counting->debug_kernel = set_string(&names, name);
+    if (span_contains(modules.items[at].cubin, ".debug_info")) {
+        sim_must(!counting->debug_kernel || counting->debug_kernel == name);
+        counting->debug_kernel = name;
     }
-    if (counting->is_on && !told_to(event.kernel) && modules.items[at].cubin.size)
-        sim_must(array_push(&runs,
-                            (struct run){event.context, event.module, set_string(&names, name),
-                                         hash_bytes(0, modules.items[at].cubin),
-                                         count_instructions(modules.items[at].cubin, event.kernel),
-                                         blocks * ((threads + 31) / 32), blocks * threads}));
+    if (!told_to(name) && modules.items[at].cubin.size)
+        add_run((struct run){event.context, event.module, name,
+                             hash_bytes(0, modules.items[at].cubin),
+                             count_instructions(modules.items[at].cubin, name),
+                             blocks * ((threads + 31) / 32), blocks * threads});
+    return set_add(&counting->patched, span_of_string(name)) == (long)patched;
 }
 
 static void call_back(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data)
@@ -120,48 +142,66 @@ static void call_back(CUpti_CallbackDomain domain, CUpti_CallbackId id, const vo
         callback(NULL, domain, id, data);
 }
 
+static void tell_of_call(struct tool_event event, CUpti_CallbackId id, const void *parameters)
+{
+    call_back(CUPTI_CB_DOMAIN_DRIVER_API, id,
+              &(CUpti_CallbackData){
+                  event.kind == TOOL_LAUNCH_BEGINS || event.kind == TOOL_INSTANTIATION_BEGINS
+                      ? CUPTI_API_ENTER
+                      : CUPTI_API_EXIT,
+                  .functionParams = parameters, .functionReturnValue = &(CUresult){0},
+                  .symbolName = event.kernel, .context = event.context});
+}
+
 static void tell_subscriber(struct tool_event event)
 {
     static const CUpti_CallbackId resource_ids[] = {
         CUPTI_CBID_RESOURCE_CONTEXT_CREATED, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
-        CUPTI_CBID_RESOURCE_MODULE_LOADED, CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING,
-        CUPTI_CBID_RESOURCE_GRAPH_CREATED};
-    static _Thread_local uint64_t correlation;
+        CUPTI_CBID_RESOURCE_MODULE_LOADED, CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING};
     CUpti_ModuleResourceData module = {0, event.cubin.size, (const char *)event.cubin.data};
+    CUgraphExec executable = (CUgraphExec)event.graph;
 
-    if (event.kind == TOOL_LAUNCH_BEGINS || event.kind == TOOL_LAUNCH_ENDED)
-        call_back(CUPTI_CB_DOMAIN_DRIVER_API,
-                  event.kernel ? CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel
-                               : CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch,
-                  &(CUpti_CallbackData){
-                      event.kind == TOOL_LAUNCH_BEGINS ? CUPTI_API_ENTER : CUPTI_API_EXIT,
-                      .functionReturnValue = &(CUresult){0}, .symbolName = event.kernel,
-                      .context = event.context, .correlationData = &correlation});
-    else if (event.kind == TOOL_GRAPH_INSTANTIATING)
-        call_back(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuGraphInstantiateWithFlags,
-                  &(CUpti_CallbackData){
-                      CUPTI_API_ENTER,
-                      .functionParams = &(cuGraphInstantiateWithFlags_params){NULL, event.graph,
-                                                                              event.graph_flags},
-                      .context = event.context});
+    if (event.kind == TOOL_INSTANTIATION_BEGINS || event.kind == TOOL_INSTANTIATION_ENDED)
+        tell_of_call(
+            event, CUPTI_DRIVER_TRACE_CBID_cuGraphInstantiateWithFlags,
+            &(cuGraphInstantiateWithFlags_params){&executable, event.graph, event.graph_flags});
+    else if (event.graph)
+        tell_of_call(event, CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch,
+                     &(cuGraphLaunch_params){executable, event.stream});
+    else if (event.kind == TOOL_LAUNCH_BEGINS || event.kind == TOOL_LAUNCH_ENDED)
+        tell_of_call(event, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel,
+                     &(cuLaunchKernel_params){.hStream = event.stream});
     else if (event.kind != TOOL_KERNEL_RUNS &&
              (event.kind != TOOL_MODULE_LOADED || event.cubin.size))
         call_back(CUPTI_CB_DOMAIN_RESOURCE, resource_ids[event.kind],
                   &(CUpti_ResourceData){event.context, .resourceDescriptor = &module});
 }
 
+static void start_afresh(CUcontext context, bool on)
+{
+    set_free(&counting_in(context)->patched);
+    *counting_in(context) = (struct counting){.is_on = on};
+    forget_runs(context, NULL);
+}
+
 static void on_event(struct tool_event event)
 {
+    bool patches = false;
+
     pthread_mutex_lock(&lock);
     if (event.kind == TOOL_MODULE_LOADED)
         sim_must(array_push(&modules, (struct loaded){event.module, event.cubin}));
     else if (event.kind == TOOL_MODULE_UNLOADED)
         forget_runs(NULL, event.module);
     else if (event.kind == TOOL_CONTEXT_CREATED)
-        *counting_in(event.context) = (struct counting){0};
+        start_afresh(event.context, false);
+    else if (event.kind == TOOL_INSTANTIATION_ENDED)
+        sim_must(!counting_in(event.context)->is_on);
     else if (event.kind == TOOL_KERNEL_RUNS)
-        note_run(event);
+        patches = note_run(event);
     pthread_mutex_unlock(&lock);
+    if (patches)
+        cuCtxSynchronize_v2(event.context);
     tell_subscriber(event);
 }
 
@@ -251,8 +291,7 @@ CUptiResult cuptiSassMetricsSetConfig(CUpti_SassMetricsSetConfig_Params *request
 static CUptiResult set_enabled(CUcontext context, bool on)
 {
     pthread_mutex_lock(&lock);
-    *counting_in(context) = (struct counting){.is_on = on};
-    forget_runs(context, NULL);
+    start_afresh(context, on);
     pthread_mutex_unlock(&lock);
     return configured >> context->device & 1 ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_OPERATION;
 }
@@ -260,13 +299,21 @@ static CUptiResult set_enabled(CUcontext context, bool on)
 CUptiResult cuptiSassMetricsEnable(CUpti_SassMetricsEnable_Params *request)
 {
     REQUIRE_SIZE(request, CUpti_SassMetricsEnable_Params);
+    sim_must(request->enableLazyPatching);
     return set_enabled(request->ctx, true);
 }
 
 CUptiResult cuptiSassMetricsDisable(CUpti_SassMetricsDisable_Params *request)
 {
     REQUIRE_SIZE(request, CUpti_SassMetricsDisable_Params);
+    if (cuCtxSynchronize_v2(request->ctx))
+        return CUPTI_ERROR_UNKNOWN;
     return set_enabled(request->ctx, false);
+}
+
+static size_t count_records(const struct run *run, CUcontext context)
+{
+    return run->context == context ? run->length * COUNT_OF(metrics) : 0;
 }
 
 CUptiResult cuptiSassMetricsGetDataProperties(CUpti_SassMetricsGetDataProperties_Params *request)
@@ -276,8 +323,7 @@ CUptiResult cuptiSassMetricsGetDataProperties(CUpti_SassMetricsGetDataProperties
     request->numOfPatchedInstructionRecords = 0;
     pthread_mutex_lock(&lock);
     for (size_t i = 0; i < runs.count; i++)
-        if (runs.items[i].context == request->ctx)
-            request->numOfPatchedInstructionRecords += runs.items[i].length * COUNT_OF(metrics);
+        request->numOfPatchedInstructionRecords += count_records(&runs.items[i], request->ctx);
     pthread_mutex_unlock(&lock);
     return CUPTI_SUCCESS;
 }
@@ -293,8 +339,7 @@ CUptiResult cuptiSassMetricsFlushData(CUpti_SassMetricsFlushData_Params *request
     for (size_t i = 0; i < runs.count; i++) {
         const struct run *run = &runs.items[i];
 
-        for (size_t j = 0; run->context == request->ctx && j < run->length * COUNT_OF(metrics);
-             j++, next++) {
+        for (size_t j = 0; j < count_records(run, request->ctx); j++, next++) {
             sim_must(next < request->pMetricsData + request->numOfPatchedInstructionRecords);
             next->cubinCrc = run->checksum;
             next->functionName = run->kernel;

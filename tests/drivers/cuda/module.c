@@ -330,6 +330,17 @@ CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfuncti
     return driver_leave(ENTER(NEEDS_CONTEXT) ?: bind(&function) ?: get_attribute(value, attribute, function));
 }
 
+#if CUDA_VERSION >= 12030
+CUresult cuFuncGetName(const char **name, CUfunction function)
+{
+    CUresult status = ENTER(NEEDS_INIT) ?: check(function, HANDLE_FUNCTION);
+
+    if (!status)
+        *name = function->name;
+    return driver_leave(status);
+}
+#endif
+
 /* Arguments may come packed in one buffer. Only scalars, aligned to their size, are understood. */
 static CUresult split_arguments(const struct sim_function *kernel, void **extra, void **split,
                                 size_t room)
@@ -371,10 +382,19 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
     }
     if (status)
         return driver_leave(status);
-    tool_notify(
-        (struct tool_event){TOOL_LAUNCH_BEGINS, context_current(), .kernel = function->name});
+    tool_notify((struct tool_event){TOOL_LAUNCH_BEGINS, context_current(), .kernel = function->name,
+                                    .stream = stream});
     status = work_launch(stream, function->code, launch);
-    tool_notify(
-        (struct tool_event){TOOL_LAUNCH_ENDED, context_current(), .kernel = function->name});
+    tool_notify((struct tool_event){TOOL_LAUNCH_ENDED, context_current(), .kernel = function->name,
+                                    .stream = stream});
     return driver_leave(status);
+}
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig *shape, CUfunction function, void **arguments,
+                          void **extra)
+{
+    sim_must(!shape->numAttrs);
+    return cuLaunchKernel(function, shape->gridDimX, shape->gridDimY, shape->gridDimZ,
+                          shape->blockDimX, shape->blockDimY, shape->blockDimZ,
+                          shape->sharedMemBytes, shape->hStream, arguments, extra);
 }

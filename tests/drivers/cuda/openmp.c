@@ -91,10 +91,3 @@ CUresult cuMemAllocHost_v2(void **address, size_t size)
 {
     return cuMemHostAlloc(address, size, 0);
 }
-
-CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags)
-{
-    (void)stream;
-    (void)flags;
-    return cuEventSynchronize(event);
-}

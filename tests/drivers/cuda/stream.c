@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "tests/drivers/cuda/graph.h"
 #include "tests/drivers/cuda/tool.h"
 #include "tests/drivers/cuda/work.h"
 
@@ -18,13 +19,6 @@ struct CUevent_st {
     struct handle handle;
     struct queue queue;
     uint64_t ticket;
-};
-
-/* Also serves as the executable graph, and as its one node. */
-struct CUgraph_st {
-    struct handle handle;
-    ARRAY(struct launch) launches;
-    CUkernelNodeAttrValue cluster;
 };
 
 static _Thread_local CUstreamCaptureMode thread_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
@@ -84,7 +78,7 @@ static CUresult check_no_capture(CUcontext context)
                       CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
 }
 
-static CUresult find_queue(CUstream stream, struct queue *queue)
+CUresult work_find_queue(CUstream stream, struct queue *queue)
 {
     *queue = (struct queue){context_current(), QUEUE_LEGACY, false};
     if (!is_created(stream))
@@ -113,7 +107,7 @@ CUresult work_wait(CUstream stream)
 {
     struct queue queue;
 
-    return find_queue(stream, &queue) ?: finish(queue, work_next_ticket());
+    return work_find_queue(stream, &queue) ?: finish(queue, work_next_ticket());
 }
 
 CUresult work_synchronize(CUcontext context)
@@ -127,31 +121,38 @@ static bool has_code(void *object, const void *code)
     return ((CUfunction)object)->code == code;
 }
 
-static void submit(struct queue queue, const struct launch *launch)
+CUfunction work_function(const struct launch *launch)
 {
-    CUfunction function = handle_find(HANDLE_FUNCTION, has_code, launch->kernel);
+    return handle_find(HANDLE_FUNCTION, has_code, launch->kernel);
+}
+
+void work_run(struct queue queue, const struct launch *launch, bool in_graph)
+{
+    CUfunction function = work_function(launch);
 
     if (function)
         tool_notify((struct tool_event){TOOL_KERNEL_RUNS, queue.context, function->handle.owner,
-                                        .kernel = function->name, .shape = &launch->shape});
+                                        .kernel = function->name, .shape = &launch->shape,
+                                        .in_graph = in_graph});
     work_submit(queue, launch);
 }
 
 CUresult work_launch(CUstream stream, const struct sim_function *kernel, struct sim_launch shape)
 {
-    struct launch launch = {kernel, shape, {0}};
+    struct launch launch = {kernel, .shape = shape};
     struct queue queue;
     CUresult status;
 
     for (size_t i = 0; sim_parameter_size(kernel, i); i++)
         buffer_append(&launch.arguments, shape.arguments[i], sim_parameter_size(kernel, i));
     if (handle_is(stream, HANDLE_STREAM) && stream->graph) {
-        sim_must(array_push(&stream->graph->launches, launch));
+        graph_add(stream->graph, &launch);
+        buffer_free(&launch.arguments);
         return stream->invalidated ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED : CUDA_SUCCESS;
     }
-    status = find_queue(stream, &queue);
+    status = work_find_queue(stream, &queue);
     if (!status)
-        submit(queue, &launch);
+        work_run(queue, &launch, false);
     buffer_free(&launch.arguments);
     return status;
 }
@@ -201,7 +202,7 @@ CUresult cuStreamQuery(CUstream stream)
 {
     struct queue queue = {0};
 
-    return driver_leave(ENTER(NEEDS_CONTEXT | NEEDS_NO_CAPTURE) ?: find_queue(stream, &queue)
+    return driver_leave(ENTER(NEEDS_CONTEXT | NEEDS_NO_CAPTURE) ?: work_find_queue(stream, &queue)
                             ?: query(queue, work_next_ticket()));
 }
 
@@ -238,7 +239,7 @@ CUresult cuEventRecord(CUevent event, CUstream stream)
 {
     struct queue queue = {0};
 
-    return driver_leave(ENTER(NEEDS_CONTEXT) ?: find_queue(stream, &queue) ?: record(event, queue));
+    return driver_leave(ENTER(NEEDS_CONTEXT) ?: work_find_queue(stream, &queue) ?: record(event, queue));
 }
 
 CUresult cuCtxRecordEvent(CUcontext context, CUevent event)
@@ -259,6 +260,14 @@ CUresult cuEventSynchronize(CUevent event)
                             ?: finish(event->queue, event->ticket));
 }
 
+/* It is the caller that waits. */
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags)
+{
+    (void)stream, (void)flags;
+    return driver_leave(ENTER(NEEDS_CONTEXT) ?: check_event(event)
+                            ?: finish(event->queue, event->ticket));
+}
+
 CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode)
 {
     CUresult status = ENTER(NEEDS_INIT);
@@ -271,23 +280,13 @@ CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode)
     return driver_leave(status);
 }
 
-static void release_graph(void *object)
-{
-    CUgraph graph = object;
-
-    for (size_t i = 0; i < graph->launches.count; i++)
-        buffer_free(&graph->launches.items[i].arguments);
-    free(graph->launches.items);
-}
-
 static CUresult begin_capture(CUstream stream, CUstreamCaptureMode mode)
 {
     if (check_created(stream))
         return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
     if (stream->graph)
         return CUDA_ERROR_ILLEGAL_STATE;
-    stream->graph = handle_new(HANDLE_GRAPH, sizeof(*stream->graph), stream, release_graph);
-    tool_notify((struct tool_event){TOOL_GRAPH_CREATED, .context = context_current()});
+    stream->graph = graph_new(stream);
     stream->mode = mode;
     stream->capturer = pthread_self();
     stream->invalidated = false;
@@ -306,6 +305,15 @@ static CUresult end_capture(CUstream stream, CUgraph *graph)
     handle_free(*graph);
     *graph = NULL;
     return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
+}
+
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *capturing)
+{
+    CUresult status = ENTER(NEEDS_CONTEXT);
+
+    *capturing = handle_is(stream, HANDLE_STREAM) && stream->graph ? CU_STREAM_CAPTURE_STATUS_ACTIVE
+                                                                   : CU_STREAM_CAPTURE_STATUS_NONE;
+    return driver_leave(status);
 }
 
 CUresult cuStreamBeginCapture_v2(CUstream stream, CUstreamCaptureMode mode)
@@ -339,67 +347,4 @@ CUresult cuStreamBeginCaptureToCig(CUstream stream, void *parameters)
 CUresult cuStreamEndCaptureToCig(CUstream stream)
 {
     return driver_leave(ENTER(NEEDS_CONTEXT) ?: end_capture(stream, &(CUgraph){NULL}));
-}
-
-CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode *nodes, size_t *count)
-{
-    if (nodes)
-        *nodes = (CUgraphNode)graph;
-    *count = 1;
-    return CUDA_SUCCESS;
-}
-
-CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType *type)
-{
-    (void)node;
-    *type = CU_GRAPH_NODE_TYPE_KERNEL;
-    return CUDA_SUCCESS;
-}
-
-CUresult cuGraphKernelNodeGetAttribute(CUgraphNode node, CUkernelNodeAttrID id,
-                                       CUkernelNodeAttrValue *value)
-{
-    *value = id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION ? ((CUgraph)node)->cluster
-                                                         : (CUkernelNodeAttrValue){0};
-    return CUDA_SUCCESS;
-}
-
-CUresult cuGraphKernelNodeSetAttribute(CUgraphNode node, CUkernelNodeAttrID id,
-                                       const CUkernelNodeAttrValue *value)
-{
-    sim_must(id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION);
-    ((CUgraph)node)->cluster = *value;
-    return CUDA_SUCCESS;
-}
-
-CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph graph,
-                                     unsigned long long flags)
-{
-    CUresult status = ENTER(NEEDS_CONTEXT);
-
-    if (!status && !handle_is(graph, HANDLE_GRAPH))
-        status = CUDA_ERROR_INVALID_VALUE;
-    if (status)
-        return driver_leave(status);
-    tool_notify((struct tool_event){TOOL_GRAPH_INSTANTIATING, .context = context_current(),
-                                    .graph = graph, .graph_flags = flags});
-    *executable = (CUgraphExec)graph;
-    return driver_leave(status);
-}
-
-CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream)
-{
-    CUgraph graph = (CUgraph)executable;
-    struct queue queue = {0};
-    CUresult status = ENTER(NEEDS_CONTEXT) ?: find_queue(stream, &queue);
-
-    if (!status && !handle_is(graph, HANDLE_GRAPH))
-        status = CUDA_ERROR_INVALID_VALUE;
-    if (status)
-        return driver_leave(status);
-    tool_notify((struct tool_event){TOOL_LAUNCH_BEGINS, .context = queue.context});
-    for (size_t i = 0; i < graph->launches.count; i++)
-        submit(queue, &graph->launches.items[i]);
-    tool_notify((struct tool_event){TOOL_LAUNCH_ENDED, .context = queue.context});
-    return driver_leave(status);
 }

@@ -9,8 +9,8 @@ struct tool_event {
         TOOL_CONTEXT_ENDING,
         TOOL_MODULE_LOADED,
         TOOL_MODULE_UNLOADED,
-        TOOL_GRAPH_CREATED,
-        TOOL_GRAPH_INSTANTIATING,
+        TOOL_INSTANTIATION_BEGINS,
+        TOOL_INSTANTIATION_ENDED,
         TOOL_LAUNCH_BEGINS,
         TOOL_LAUNCH_ENDED,
         TOOL_KERNEL_RUNS,
@@ -20,6 +20,8 @@ struct tool_event {
     struct span cubin;
     const char *kernel; /* NULL for the launch of a graph. */
     const struct sim_launch *shape;
+    bool in_graph;
+    CUstream stream;
     CUgraph graph;
     unsigned long long graph_flags;
 };

@@ -111,7 +111,7 @@ void work_submit(struct queue queue, const struct launch *launch)
     pthread_t thread;
 
     sim_must(job && array_push(&jobs, job));
-    *job = (struct job){queue, next_ticket++, {launch->kernel, launch->shape, {0}}};
+    *job = (struct job){queue, next_ticket++, {launch->kernel, .shape = launch->shape}};
     buffer_append_span(&job->launch.arguments, buffer_span(&launch->arguments));
     /* The program's signals are for its own threads. */
     sigfillset(&all);

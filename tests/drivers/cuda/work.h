@@ -26,6 +26,13 @@ enum {
 /* Queues a copy of the launch. It runs on a thread of its own. */
 void work_submit(struct queue queue, const struct launch *launch);
 
+/* As that, and tells the tool. With the driver's lock, as are the next two. */
+void work_run(struct queue queue, const struct launch *launch, bool in_graph);
+/* NULL if its module has been unloaded. */
+CUfunction work_function(const struct launch *launch);
+/* Fails, and invalidates the capture, where that rules out work in the stream. */
+CUresult work_find_queue(CUstream stream, struct queue *queue);
+
 /* Work is numbered as it is submitted: this is the number of the next. */
 uint64_t work_next_ticket(void);
 

@@ -370,6 +370,15 @@ STEP(capture)
     return REACH(cuStreamBeginCapture)(state->stream, (CUstreamCaptureMode)number(value));
 }
 
+/* A launch in a stream of its own. */
+STEP(aside)
+{
+    __typeof__(*state) aside = *state;
+
+    return (int)cuStreamCreate(&aside.stream, CU_STREAM_NON_BLOCKING)
+               ?: launch(&aside, *value ? value : "work", 40, 6);
+}
+
 STEP(end_capture)
 {
     return REACH(cuStreamEndCapture)(state->stream, &state->graph);
@@ -398,25 +407,13 @@ STEP(end_capture_cig)
     return end(state->stream);
 }
 
-/* Gives the graph's first kernel a cluster size. */
-STEP(cluster)
-{
-    CUkernelNodeAttrValue size = {.clusterDim = {1, 1, 1}};
-    CUgraphNode node = NULL;
-    CUresult result = cuGraphGetNodes(state->graph, &node, &(size_t){1});
-
-    if (!result)
-        result = cuGraphKernelNodeSetAttribute(node, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, &size);
-    return result;
-}
-
 /* The value gives the flags of the instantiation. */
 STEP(replay)
 {
     CUgraphExec executable = NULL;
 
     return cuGraphInstantiate(&executable, state->graph, number(value))
-               ?: cuGraphLaunch(executable, state->stream);
+               ?: REACH(cuGraphLaunch)(executable, state->stream);
 }
 
 const struct step cuda_steps[] = {
@@ -451,7 +448,7 @@ const struct step cuda_steps[] = {
     ENTRY(stream),
     ENTRY(capture),
     ENTRY(end_capture),
-    ENTRY(cluster),
+    ENTRY(aside),
     ENTRY(replay),
     ENTRY(green),
     ENTRY(destroy_green),
