@@ -11,6 +11,8 @@ build_graphs() {
     with_nvcc "$@" -rdc=true "$source" -o relocatable
     with_nvcc "$@" -DCONTROL "$source" -o control
     with_nvcc "$@" -DCONTROL -rdc=true "$source" -o relocatable-control
+    with_nvcc "$@" "$sources/nodes.cu" -o nodes
+    with_nvcc "$@" --default-stream per-thread "$sources/nodes.cu" -o nodes-per-thread
     with_nvcc "$@" "$sources/captures.cu" -L"$cuda/lib64/stubs" -lcuda -o captures
 }
 
@@ -83,6 +85,10 @@ for way in conditional device; do
         expect_line "$err" "skipped an image that calls cudaGraph"
     done
 done
+
+source=$sources/nodes.cu
+counted nodes "" add=192
+counted nodes-per-thread "" add=192
 
 source=$sources/captures.cu
 counted captures thread captured=96 beside=32

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/once.h"
+#include "cuda/sass/contexts.h"
 
 /* Also for the kernels of graphs that are for the device. The driver is never called under it. */
 static struct process_lock guard;
@@ -67,13 +68,16 @@ void executables_drop_sequence(struct executable *executable)
     executable->done = NULL;
 }
 
-static bool may_have_sequence(const struct executable *executable)
+static void make_sequence(struct executable *executable, CUgraph graph)
 {
     const struct graph_kernels *kernels = &executable->kernels;
 
-    return !executable->is_for_device && !kernels->has_conditional && !kernels->has_memory_nodes &&
-           (!kernels->contexts.count ||
-            (kernels->contexts.count == 1 && kernels->contexts.items[0] == executable->home));
+    if (executable->is_for_device || kernels->has_conditional || kernels->has_memory_nodes ||
+        kernels->contexts.count > 1 || cuda.cuCtxPushCurrent_v2(executable->home))
+        return;
+    if (!cuda.cuEventCreate(&executable->done, CU_EVENT_DISABLE_TIMING))
+        executable->sequence = sequence_new(graph);
+    cuda.cuCtxPopCurrent_v2(&(CUcontext){NULL});
 }
 
 void executables_add(const struct notice *instantiation, struct graph_kernels *kernels)
@@ -85,12 +89,15 @@ void executables_add(const struct notice *instantiation, struct graph_kernels *k
     if (!executable)
         return;
     *executable =
-        (struct executable){instantiation->executable, instantiation->context,
+        (struct executable){instantiation->executable,
                             .is_for_device = instantiation->is_for_device, .kernels = *kernels};
-    cuda.cuCtxGetCurrent(&executable->home);
-    if (may_have_sequence(executable) &&
-        !cuda.cuEventCreate(&executable->done, CU_EVENT_DISABLE_TIMING))
-        executable->sequence = sequence_new(instantiation->graph);
+    if (kernels->contexts.count)
+        executable->home = kernels->contexts.items[0];
+    else
+        cuda.cuCtxGetCurrent(&executable->home);
+    executable->context =
+        contexts_find(executable->home) ? executable->home : instantiation->context;
+    make_sequence(executable, instantiation->graph);
     lock();
     added = array_push(&executables, executable);
     process_unlock(&guard);

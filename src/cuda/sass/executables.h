@@ -10,8 +10,8 @@
 
 struct executable {
     CUgraphExec handle;
-    CUcontext context; /* In which it was instantiated, as CUPTI tells. */
-    CUcontext home;    /* The same as the driver tells, which differs for a green context. */
+    CUcontext home;    /* That of its kernels, which may be a green one; else the current one. */
+    CUcontext context; /* The same as CUPTI knows it. */
     bool is_for_device;
     struct graph_kernels kernels; /* With those that a change of one node has replaced. */
     struct sequence *sequence;    /* NULL if it cannot be run node by node. */

@@ -25,12 +25,11 @@ static bool goes_by_node(const struct executable *executable, const struct count
            sequence_fits(executable->sequence);
 }
 
-static bool is_in_own_context(const struct executable *executable, CUstream stream)
+static bool is_at_home(const struct executable *executable, CUstream stream)
 {
-    CUcontext current = NULL, of_stream = NULL;
+    CUcontext context = NULL;
 
-    return !cuda.cuCtxGetCurrent(&current) && !cuda.cuStreamGetCtx(stream, &of_stream) &&
-           current == executable->home && of_stream == current;
+    return !cuda.cuStreamGetCtx(stream, &context) && context == executable->home;
 }
 
 /* Like the driver, this makes each launch wait for the one before, whichever stream that was in. */
@@ -57,14 +56,16 @@ CUresult replay_graph(cuda_launch_graph_function whole, CUgraphExec handle, CUst
 
     if (!context || capture_takes(stream))
         return whole(handle, stream);
-    if (executable->sequence && !is_in_own_context(executable, stream))
+    if (executable->sequence && !is_at_home(executable, stream))
         executables_drop_sequence(executable);
     cuda.cuThreadExchangeStreamCaptureMode(&mode);
     contexts_begin_graph(context);
-    if (executable->sequence)
+    if (executable->sequence && !cuda.cuCtxPushCurrent_v2(executable->home)) {
         result = launch_in_order(whole, executable, goes_by_node(executable, context), stream);
-    else
+        cuda.cuCtxPopCurrent_v2(&(CUcontext){NULL});
+    } else {
         result = whole(handle, stream);
+    }
     contexts_end_graph(context);
     cuda.cuThreadExchangeStreamCaptureMode(&mode);
     return result;

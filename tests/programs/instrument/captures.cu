@@ -89,6 +89,8 @@ int main(int, char **arguments)
         check(pthread_join(thread, NULL));
     check(cudaStreamSynchronize(second_stream));
 
+    if (is("context")) // The graph need not be of the current context.
+        check(cuCtxSetCurrent(second));
     check(cudaGraphInstantiate(&executable, graph, 0));
     for (int i = 0; i < 3; i++)
         check(cudaGraphLaunch(executable, stream));

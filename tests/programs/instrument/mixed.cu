@@ -198,20 +198,35 @@ static void change_node(Graph &graph)
     }
 }
 
+static void instantiate(Graph &graph, cudaGraph_t captured)
+{
+    if (graph.executable)
+        CHECK(cudaGraphExecDestroy(graph.executable));
+    graph.graph = captured;
+    CHECK(cudaGraphInstantiate(&graph.executable, captured, 0));
+}
+
+// The driver refuses some updates of a graph with branches, and then programs make it anew.
+static void update(Graph &graph, cudaGraph_t captured)
+{
+    cudaGraphExecUpdateResultInfo result;
+    cudaError_t status = cudaGraphExecUpdate(graph.executable, captured, &result);
+
+    if (status == cudaErrorGraphExecUpdateFailure && !graph.is_chain)
+        instantiate(graph, captured);
+    else
+        CHECK(status);
+}
+
 static void take_step(Graph &graph)
 {
-    cudaGraphExecUpdateResultInfo update;
-
     switch (graph.graph ? rand() % 10 : 0) {
     case 0:
-        if (graph.executable)
-            CHECK(cudaGraphExecDestroy(graph.executable));
         graph.shape = rand();
-        graph.graph = capture(graph);
-        return CHECK(cudaGraphInstantiate(&graph.executable, graph.graph, 0));
+        return instantiate(graph, capture(graph));
     case 1:
         if (!is_uncountable)
-            CHECK(cudaGraphExecUpdate(graph.executable, capture(graph), &update));
+            update(graph, capture(graph));
         return;
     case 2:
         return CHECK(cudaGraphUpload(graph.executable, stream));
