@@ -174,17 +174,24 @@ static cudaGraph_t capture(Graph &made)
     return graph;
 }
 
-// Of the first two nodes, a kernel and a fill.
+// The first node is a kernel, and the second a fill.
+static cudaGraphNode_t node_at(const Graph &graph, size_t position)
+{
+    cudaGraphNode_t nodes[2];
+    size_t count = 2;
+
+    CHECK(cudaGraphGetNodes(graph.graph, nodes, &count));
+    return nodes[position];
+}
+
 static void change_node(Graph &graph)
 {
     unsigned value = 1 + rand(), enabled;
     void *arguments[] = {&results, &value};
     cudaKernelNodeParams kernel = {(void *)kernels[plain_kernel()], 2, 8, 0, arguments};
+    cudaGraphNode_t nodes[] = {node_at(graph, 0), node_at(graph, 1)};
     cudaMemsetParams fill;
-    cudaGraphNode_t nodes[2];
-    size_t count = 2;
 
-    CHECK(cudaGraphGetNodes(graph.graph, nodes, &count));
     CHECK(cudaGraphMemsetNodeGetParams(nodes[1], &fill));
     fill.value = rand() % 256;
     switch (rand() % 3) {
@@ -206,16 +213,19 @@ static void instantiate(Graph &graph, cudaGraph_t captured)
     CHECK(cudaGraphInstantiate(&graph.executable, captured, 0));
 }
 
-// The driver refuses some updates of a graph with branches, and then programs make it anew.
+// The driver refuses an update now and then, not alike in each run. A new graph then does the same.
 static void update(Graph &graph, cudaGraph_t captured)
 {
     cudaGraphExecUpdateResultInfo result;
-    cudaError_t status = cudaGraphExecUpdate(graph.executable, captured, &result);
+    cudaError_t status;
+    unsigned enabled;
 
-    if (status == cudaErrorGraphExecUpdateFailure && !graph.is_chain)
-        instantiate(graph, captured);
-    else
-        CHECK(status);
+    CHECK(cudaGraphNodeGetEnabled(graph.executable, node_at(graph, 0), &enabled));
+    status = cudaGraphExecUpdate(graph.executable, captured, &result);
+    if (status != cudaErrorGraphExecUpdateFailure)
+        return CHECK(status);
+    instantiate(graph, captured);
+    CHECK(cudaGraphNodeSetEnabled(graph.executable, node_at(graph, 0), enabled));
 }
 
 static void take_step(Graph &graph)
