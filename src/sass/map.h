@@ -40,9 +40,10 @@ bool sass_map_find(const struct sass_map *map, const char *symbol, uint64_t offs
 /* Which word marks the lines of a kernel as having run uncounted. False if it has none here. */
 bool sass_map_find_mark(const struct sass_map *map, const char *kernel, size_t *word);
 
-/* A unit of one function's totals. Its words are those of enum load_time_total, and a kernel's
- * mark. */
+/* The word after a kernel's totals, which marks it as having run uncounted. */
 #define SASS_TOTALS_MARK LOAD_TIME_TOTAL_COUNT
+
+/* A unit of one function's totals. Its first words are those of enum load_time_total. */
 int sass_map_totals(struct sass_map *map, const char *symbol, bool is_kernel);
 
 void sass_map_free(struct sass_map *map);
