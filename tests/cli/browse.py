@@ -40,6 +40,11 @@ def check_index():
     assert missed == sorted(missed, reverse=True) and missed[0] > missed[-1], missed
     click("#files th", "Lines not run")
     assert [int(text) for text in texts("#files td.n")] == sorted(missed)
+    marked = f"~{missed[0] + 1:,}+"
+    cell = find("#files td.n")[-1]
+    browser.execute_script("arguments[0].textContent = arguments[1]", cell, marked)
+    click("#files th", "Lines not run")
+    assert texts("#files td.n")[0] == marked, texts("#files td.n")
     click("#files th", "Lines")
     assert files()[0] == "<b>odd #1.c" and texts("#files .share")[-4] == "100.0%", files()
     assert "no data" in texts("#caveats")[0]

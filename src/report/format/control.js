@@ -6,7 +6,7 @@ const root = document.documentElement;
 
 function sortValue(cell) {
     if (cell.dataset.value) return Number(cell.dataset.value);
-    if (cell.classList.contains("n")) return Number(cell.textContent.replace(/[~,]/g, "")) || 0;
+    if (cell.classList.contains("n")) return Number(cell.textContent.replace(/[~,+]/g, "")) || 0;
     return cell.textContent;
 }
 

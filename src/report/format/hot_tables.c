@@ -77,9 +77,9 @@ static void fill_lines(struct grid *grid, const struct hot_spots *hot)
         const struct model_line *line = row->line;
 
         if (hot->has_instructions)
-            add_if_known(grid, line->instructions, line->instructions, false);
-        grid_add(grid, COLOUR_NONE, "%s%s", line->uncertain ? "~" : "",
-                 count_text(line->count.all).text);
+            add_if_known(grid, line->instructions, line->instructions, line->ran_uncounted);
+        grid_add(grid, COLOUR_NONE, "%s%s%s", line->uncertain ? "~" : "",
+                 count_text(line->count.all).text, line->ran_uncounted ? "+" : "");
         if (has_lanes)
             add_lanes(grid, line->lanes.threads, line->lanes.warps);
         grid_add(grid, COLOUR_NONE, "%s:%" PRIu32, path_for_display(row->file->path), line->number);

@@ -38,7 +38,7 @@ struct heat_scale heat_scale_of(const struct model *model)
 }
 
 /* With `highest` 0, the cell shows no heat. */
-static void print_count(FILE *out, uint64_t count, uint64_t highest, bool uncertain)
+static void print_count(FILE *out, uint64_t count, uint64_t highest, bool uncertain, bool is_least)
 {
     int level = count && highest > 1 ? HEAT_LEVELS : 0;
 
@@ -48,7 +48,7 @@ static void print_count(FILE *out, uint64_t count, uint64_t highest, bool uncert
         fprintf(out, "<td class=\"heat%d\">", level);
     else
         fputs("<td>", out);
-    fprintf(out, "%s%s</td>", uncertain ? "~" : "", count_text(count).text);
+    fprintf(out, "%s%s%s</td>", uncertain ? "~" : "", count_text(count).text, is_least ? "+" : "");
 }
 
 static void print_side(const struct page *page, const struct model_line *line, enum side side)
@@ -61,10 +61,10 @@ static void print_side(const struct page *page, const struct model_line *line, e
         fputs("<td></td>", page->out);
     else if (side == SIDE_HOST)
         print_count(page->out, line->count.host, page->scale.host,
-                    line->uncertain && line->sides == SIDE_HOST);
+                    line->uncertain && line->sides == SIDE_HOST, false);
     else /* Where instructions were counted, they show the heat. */
         print_count(page->out, line->count.device, page->has_instructions ? 0 : page->scale.device,
-                    line->uncertain);
+                    line->uncertain, line->ran_uncounted);
 }
 
 static void print_work(const struct page *page, const struct model_line *line)
@@ -73,7 +73,7 @@ static void print_work(const struct page *page, const struct model_line *line)
     FILE *out = page->out;
 
     if (line->instructions)
-        print_count(out, line->instructions, page->scale.instructions, false);
+        print_count(out, line->instructions, page->scale.instructions, false, line->ran_uncounted);
     else if (page->has_instructions)
         fputs("<td></td>", out);
     if (lanes->warps)

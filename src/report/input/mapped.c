@@ -70,10 +70,11 @@ static void add_work(struct adder *adder, const struct function *function)
         if (region->kind != REGION_CODE)
             continue;
         counter = terms_count(&adder->terms, region, 0);
-        if (counter.instructions)
-            oom_unless(array_push(
-                &model_file_at(adder->model, site.file)->lines,
-                (struct model_line){.number = site.line, .instructions = counter.instructions}));
+        if (counter.instructions || function->ran_uncounted)
+            oom_unless(array_push(&model_file_at(adder->model, site.file)->lines,
+                                  (struct model_line){.number = site.line,
+                                                      .ran_uncounted = function->ran_uncounted,
+                                                      .instructions = counter.instructions}));
         site.lanes = checked_lanes(adder->model, counter.lanes);
         if (site.lanes.threads || site.lanes.checked_threads)
             oom_unless(array_push(&adder->sites, site));

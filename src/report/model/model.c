@@ -67,6 +67,7 @@ static void sum_lines(struct model_file *file)
             sum.state = lines[i].state == LINE_UNMEASURED ? LINE_UNMEASURED : sum.state;
             sum.sides |= lines[i].sides;
             sum.uncertain |= lines[i].uncertain;
+            sum.ran_uncounted |= lines[i].ran_uncounted;
             sum.instructions += lines[i].instructions;
             count_add(&sum.count, lines[i].count);
             lanes_add(&sum.lanes, lines[i].lanes);

@@ -24,8 +24,9 @@ enum line_state {
 struct model_line {
     uint32_t number;
     enum line_state state;
-    unsigned sides; /* Those that have counted code on it. */
-    bool uncertain; /* The source as written may have run another number of times. */
+    unsigned sides;     /* Those that have counted code on it. */
+    bool uncertain;     /* The source as written may have run another number of times. */
+    bool ran_uncounted; /* On the device, so its counts may be too low. */
     struct count count;
     uint64_t instructions; /* Executed by threads; 0 if unknown. */
     struct lanes lanes;
