@@ -78,7 +78,7 @@ expect_line "$out" " 80\+ +~80\+ .*// second call\$"
 expect_line "$out" "2 kernels may have run while not counted.*: (work, other|other, work)"
 expect_line "$out" "no total includes [0-9]+ unmeasured line"
 run 0 gpuprof report . -f html -o html
-expect_line "html/coverage$(realpath "$source").html" ">~80\+</td>.*// first call"
+expect_line "$(find html -name straight.cu.html)" ">~80\+</td>.*// first call"
 
 step "a region is marked only for what ran in it"
 undisturbed 0 GPUPROF_SASS=1 drive init create stream module="$cubin" capture=0 launch end_capture replay=4 \
