@@ -29,6 +29,7 @@ for program; do
     need "nvcccounts-$program" "counts-$program-22-frontend-O2"
 done
 use_device
+run_seconds=360 # The long kernel takes a minute when it has the GPU to itself.
 
 for program; do
     step "$program"
