@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
@@ -12,26 +13,30 @@
 #define MOST_NAMED 5
 #define LONGEST_NAME 80
 
-/* Some lines, and the files that they are in. */
+/* Some files or kernels, of which the first few are named. */
 struct finding {
-    size_t lines, files;
+    size_t count, lines; /* The lines are those that it concerns, in all the files. */
     struct buffer names;
 };
+
+static void add_name(struct finding *finding, const char *name)
+{
+    if (finding->count++ < MOST_NAMED)
+        buffer_printf(&finding->names, "%s%s", finding->names.size ? ", " : "", name);
+}
 
 static void note(struct finding *finding, const struct model_file *file, size_t lines)
 {
     if (!lines)
         return;
     finding->lines += lines;
-    if (finding->files++ < MOST_NAMED)
-        buffer_printf(&finding->names, "%s%s", finding->names.size ? ", " : "",
-                      path_for_display(file->path));
+    add_name(finding, path_for_display(file->path));
 }
 
 static const char *names_of(struct finding *finding)
 {
-    if (finding->files > MOST_NAMED)
-        buffer_printf(&finding->names, " and %zu more", finding->files - MOST_NAMED);
+    if (finding->count > MOST_NAMED)
+        buffer_printf(&finding->names, " and %zu more", finding->count - MOST_NAMED);
     return buffer_string(&finding->names);
 }
 
@@ -79,7 +84,7 @@ void review_sources(const struct model *model, struct caveats *caveats)
                     "give --remap FROM=TO",
                     missing_count, plural(missing_count), missing->path,
                     strerror(-missing->text.error));
-    if (changed.files)
+    if (changed.count)
         caveats_warn(caveats, "%s changed since the run, so counts may be on the wrong lines",
                      names_of(&changed));
     buffer_free(&changed.names);
@@ -113,7 +118,7 @@ static void review_python(const struct model *model, struct caveats *caveats)
         note(&compiled_only, file, lacks);
         has_whole_files |= is_python(file) && file->lines.count && !lacks;
     }
-    if (compiled_only.files)
+    if (compiled_only.count)
         caveats_add(caveats, CAVEAT_APPROXIMATE,
                     "the percentages of %s are of only the lines that were compiled to "
                     "instructions; gpuprof-exec --coverage counts every statement",
@@ -127,27 +132,25 @@ static void review_python(const struct model *model, struct caveats *caveats)
 
 static void review_kernels(const struct model *model, struct caveats *caveats)
 {
-    struct buffer names = {0};
-    size_t count = 0;
+    struct finding uncounted = {0};
 
     for (size_t i = 0; i < model->kernels.count; i++) {
         const struct model_kernel *kernel = &model->kernels.items[i];
         char *name;
 
-        if (!kernel->symbol || !kernel->ran_uncounted || count++ >= MOST_NAMED)
+        if (!kernel->symbol || !kernel->ran_uncounted)
             continue;
         name = readable_name(kernel->symbol, 0);
-        buffer_printf(&names, "%s%.*s", names.size ? ", " : "", LONGEST_NAME, name);
+        name[strnlen(name, LONGEST_NAME)] = '\0';
+        add_name(&uncounted, name);
         free(name);
     }
-    if (count > MOST_NAMED)
-        buffer_printf(&names, " and %zu more", count - MOST_NAMED);
-    if (count)
+    if (uncounted.count)
         caveats_add(caveats, CAVEAT_APPROXIMATE,
                     "%zu kernel%s may have run while not counted, so a count marked + is only a "
                     "lower bound: %s",
-                    count, plural(count), buffer_string(&names));
-    buffer_free(&names);
+                    uncounted.count, plural(uncounted.count), names_of(&uncounted));
+    buffer_free(&uncounted.names);
 }
 
 void review_lines(const struct model *model, struct caveats *caveats)
@@ -182,7 +185,7 @@ void review_lines(const struct model *model, struct caveats *caveats)
                     "tell how often %s ran",
                     unmeasured.lines, plural(unmeasured.lines), names_of(&unmeasured),
                     unmeasured.lines == 1 ? "it" : "they");
-    if (no_data.files)
+    if (no_data.count)
         caveats_add(caveats, CAVEAT_APPROXIMATE,
                     "there is no data for %s: the lines of function bodies in C, C++, CUDA and HIP "
                     "are estimated from the text, and count as never run",
